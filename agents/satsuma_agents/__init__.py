@@ -1,0 +1,1 @@
+"""Minds, roles, the loop, the builder and the operator."""

@@ -1,0 +1,1 @@
+"""The `satsuma` command: missions, launching, the scripted world and scoring."""

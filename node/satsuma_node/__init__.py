@@ -1,0 +1,1 @@
+"""The node: database, pool, sealing, finality and JSON-RPC around a runtime."""

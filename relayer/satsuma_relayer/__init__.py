@@ -1,0 +1,1 @@
+"""Carries consensus proofs, requests, responses and timeouts between two chains."""

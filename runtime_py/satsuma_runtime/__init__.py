@@ -1,0 +1,1 @@
+"""Typed Python bindings to a live chain, over RPC only."""
