@@ -1,0 +1,1 @@
+"""The pallet framework: declare storage, events, errors and calls once, and derive the rest."""
