@@ -1,5 +1,6 @@
 """Slow work that one step starts and later steps poll."""
 
+import atexit
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -28,11 +29,12 @@ class Jobs:
         """Set by `close`. A job that waits does so on this event."""
         self._jobs: OrderedDict[Hashable, _Job] = OrderedDict()
         self._workers = threading.Semaphore(MAX_RUNNING)
+        atexit.register(self.close)
 
     def run(
         self, key: Hashable, function: Callable[[], Result], now_s: float, latency_s: float = 0
     ) -> Result | None:
-        """Start `function` unless `key` is known; return its result once it has ended and its latency has passed.
+        """Start `function` unless `key` is known; give its result once it has ended and the latency is over.
 
         The call that starts a job always returns None. A result stays for later calls with the same key.
         An exception is raised here once, and the next call starts the job afresh.
@@ -55,6 +57,7 @@ class Jobs:
 
     def close(self) -> None:
         """Tell running jobs to stop, and give them a moment to clean up."""
+        atexit.unregister(self.close)
         self.stopping.set()
         self.wait(CLOSE_TIMEOUT_S)
 

@@ -23,7 +23,7 @@ _TABLES = (
     """CREATE TABLE calls (
         id INTEGER PRIMARY KEY, role TEXT NOT NULL, brief_hash TEXT NOT NULL, mind TEXT NOT NULL,
         prompt_hash TEXT NOT NULL, cost_picousd INTEGER NOT NULL, outcome TEXT NOT NULL,
-        text TEXT NOT NULL DEFAULT '', problem TEXT NOT NULL DEFAULT '',
+        text TEXT NOT NULL DEFAULT '', problem TEXT NOT NULL DEFAULT '', author TEXT NOT NULL DEFAULT '',
         input_tokens INTEGER NOT NULL DEFAULT 0, output_tokens INTEGER NOT NULL DEFAULT 0,
         cache_write_tokens INTEGER NOT NULL DEFAULT 0, cache_read_tokens INTEGER NOT NULL DEFAULT 0)""",
     "CREATE INDEX calls_by_brief ON calls (role, brief_hash)",
@@ -65,12 +65,14 @@ class Reply:
     tokens: Tokens = Tokens()
     cost_usd: Decimal = Decimal(0)
     retry_after_s: float = 0
+    author: str = ""
+    """The mind that first wrote the text, if this one only repeats it."""
 
 
 @dataclass(frozen=True)
 class RecordedCall:
-    id: int
     mind: str
+    author: str
     prompt_hash: str
     outcome: Outcome
     text: str
@@ -126,22 +128,23 @@ class Journal:
         cost = ceil(reply.cost_usd * PICO)
         with self._transaction(write=True) as db:
             db.execute(
-                "UPDATE calls SET outcome = ?, text = ?, problem = ?, cost_picousd = ?, input_tokens = ?,"
-                " output_tokens = ?, cache_write_tokens = ?, cache_read_tokens = ? WHERE id = ?",
-                (reply.outcome, reply.text, reply.problem, cost, *astuple(reply.tokens), call),
+                "UPDATE calls SET outcome = ?, text = ?, problem = ?, author = ?, cost_picousd = ?,"
+                " input_tokens = ?, output_tokens = ?, cache_write_tokens = ?, cache_read_tokens = ?"
+                " WHERE id = ?",
+                (reply.outcome, reply.text, reply.problem, reply.author, cost, *astuple(reply.tokens), call),
             )
 
     def calls(self, role: str, brief_hash: str) -> list[RecordedCall]:
         """Every call made for one brief, oldest first."""
         with self._transaction() as db:
             rows = db.execute(
-                "SELECT id, mind, prompt_hash, outcome, text, problem FROM calls"
+                "SELECT mind, author, prompt_hash, outcome, text, problem FROM calls"
                 " WHERE role = ? AND brief_hash = ? ORDER BY id",
                 (role, brief_hash),
             )
             return [
-                RecordedCall(call, mind, prompt_hash, Outcome(outcome), text, problem)
-                for call, mind, prompt_hash, outcome, text, problem in rows
+                RecordedCall(mind, author or mind, prompt_hash, Outcome(outcome), text, problem)
+                for mind, author, prompt_hash, outcome, text, problem in rows
             ]
 
     def spent_usd(self) -> Decimal:

@@ -1,6 +1,6 @@
 """The one object through which actors ask minds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from satsuma_agents.jobs import Jobs
@@ -16,11 +16,21 @@ TRANSCRIPTS = "minds"
 
 
 class Adviser:
-    """Asks each role's mind, keeping the journal and the transcripts in `folder`."""
+    """Asks each role's mind, keeping the journal and the transcripts in `folder`.
 
-    def __init__(self, folder: Path, jobs: Jobs, settings: MindSettings | None = None) -> None:
+    `minds` gives roles a `Mind` of the caller's own making, in place of the one that `settings` names.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        jobs: Jobs,
+        settings: MindSettings | None = None,
+        minds: Mapping[str, Mind] | None = None,
+    ) -> None:
         self._settings = settings = settings or MindSettings()
-        self._minds = _minds_of(settings)
+        self._named = _minds_of(settings)
+        self._given = minds or {}
         self.jobs = jobs
         self.journal = Journal(folder / FILE_NAME)
         self._consultations = Consultations(self.journal, folder / TRANSCRIPTS, settings, jobs.stopping)
@@ -35,7 +45,8 @@ class Adviser:
 
     def consult(self, role: Role[Brief, Answer], brief: Brief) -> Answered[Answer] | Unanswered:
         """Ask and wait, for callers that have no clock to keep."""
-        return self._consultations.consult(self._minds[self._settings.mind_of(role.name)], role, brief)
+        mind = self._given.get(role.name) or self._named[self._settings.mind_of(role.name)]
+        return self._consultations.consult(mind, role, brief)
 
 
 def preflight(settings: MindSettings, roles: Iterable[str]) -> None:

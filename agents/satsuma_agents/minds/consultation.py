@@ -31,7 +31,7 @@ class BudgetSpent(Exception):
 class Answered(Generic[Answer]):
     answer: Answer
     mind: str
-    """The label of the mind that answered. Show it wherever the answer is published."""
+    """The label of the mind that wrote the answer. Show it wherever the answer is published."""
     prompt_hash: str
 
 
@@ -63,7 +63,9 @@ class Consultations:
             calls = self._journal.calls(role.name, question.brief_hash)
             # Another mind's answer stands, as it may have been acted on. Its failures do not bind this one.
             if answered := next((call for call in calls if call.outcome is Outcome.ANSWERED), None):
-                return Answered(read_answer(role, brief, answered.text), answered.mind, answered.prompt_hash)
+                return Answered(
+                    read_answer(role, brief, answered.text), answered.author, answered.prompt_hash
+                )
             own = [call for call in calls if call.mind == mind.label]
             if unanswered := _given_up(role.name, own):
                 return unanswered

@@ -16,7 +16,7 @@ def write_transcript(folder: Path, call: int, mind: str, question: Question, rep
         (folder / instructions).write_text(question.system + "\n", encoding="utf-8")
     page = [
         f"# Call {call}: {role}",
-        f"- Mind: {mind}\n"
+        f"- Mind: {mind}{f', repeating {reply.author}' if reply.author else ''}\n"
         f"- Prompt hash: [{question.prompt_hash}]({instructions})\n"
         f"- Brief hash: {question.brief_hash}\n"
         f"- Outcome: {reply.outcome}\n"

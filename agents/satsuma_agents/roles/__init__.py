@@ -56,7 +56,7 @@ class Role(Generic[Brief, Answer]):
     prompts: tuple[str, ...] = ()
     """Names of the prompt files, without `.md`, joined in order. By default, the role's name."""
     check: Callable[[Brief, Answer], None] | None = None
-    """Raises `ValueError` if a well-formed answer does not fit its brief. The mind is told and asked again."""
+    """Raises `ValueError` if a well-formed answer does not fit its brief. The mind is told why."""
     max_tokens: int = 16_000
     """The most that a model may write in one answer, thinking included."""
 

@@ -1,4 +1,4 @@
-"""The rules mind: for each role, a module of the same name with `answer(brief) -> Answer`. It is not a model."""
+"""The rules mind, which is not a model: each role has a module of its name with `answer(brief)`."""
 
 import importlib
 import importlib.util
