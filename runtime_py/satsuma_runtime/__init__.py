@@ -18,6 +18,7 @@ from satsuma_runtime.addresses import (
     to_hex,
     to_ss58,
 )
+from satsuma_runtime.calls import batch_all, sudo, transfer
 from satsuma_runtime.chain import Chain
 from satsuma_runtime.errors import (
     BadValue,
@@ -32,6 +33,23 @@ from satsuma_runtime.errors import (
 from satsuma_runtime.evm import Evm, logs_in
 from satsuma_runtime.extrinsics import Block, Extrinsic, Receipt, Submission
 from satsuma_runtime.keys import Key
+from satsuma_runtime.pallets.governor import Governor
+from satsuma_runtime.pallets.kpi import Definition, Kpi, Reading
+from satsuma_runtime.pallets.ledger import (
+    Build,
+    BuildStage,
+    Claim,
+    ClaimStatus,
+    Code,
+    Contract,
+    Fingerprint,
+    Ledger,
+)
+from satsuma_runtime.pallets.operations import Operation, Operations, OperationState, Policy, Terms
+from satsuma_runtime.pallets.proposals import Payload, Preview, Procedure, Proposal, Setback, Stage, Vote
+from satsuma_runtime.pallets.registry import LoopReport, Measure, Publication, Registry, Roles, Standing
+from satsuma_runtime.pallets.treasury import Grant, Limits, Treasury
+from satsuma_runtime.pallets.views import AtAddress, AtClaim, Bounds, Condition, Site, View
 from satsuma_runtime.rehearsal import (
     ROOT,
     Advance,
@@ -39,24 +57,37 @@ from satsuma_runtime.rehearsal import (
     Deliver,
     Dispatch,
     Outcome,
-    Stage,
+    Rehearsal,
     Step,
     rehearse_across,
 )
+from satsuma_runtime.satsuma import Satsuma
 from satsuma_runtime.signer import Signer
-from satsuma_runtime.values import Call, Event, Fields, Head, Variant, convert, plain
+from satsuma_runtime.values import Call, Case, Event, Fields, Head, Variant, convert, plain
 
 __all__ = [
     "ROOT",
     "AccountId",
     "Address",
     "Advance",
+    "AtAddress",
+    "AtClaim",
     "BadValue",
     "Block",
+    "Bounds",
+    "Build",
+    "BuildStage",
     "Call",
+    "Case",
     "Chain",
     "ChainError",
+    "Claim",
+    "ClaimStatus",
+    "Code",
+    "Condition",
+    "Contract",
     "Crossing",
+    "Definition",
     "Deliver",
     "Dispatch",
     "DispatchFailed",
@@ -64,25 +95,55 @@ __all__ = [
     "Evm",
     "Extrinsic",
     "Fields",
+    "Fingerprint",
+    "Governor",
+    "Grant",
     "Hash",
     "Head",
     "Key",
+    "Kpi",
+    "Ledger",
+    "Limits",
     "LinkDown",
     "Log",
+    "LoopReport",
+    "Measure",
     "NotIncluded",
+    "Operation",
+    "OperationState",
+    "Operations",
     "Outcome",
+    "Payload",
+    "Policy",
+    "Preview",
+    "Procedure",
+    "Proposal",
+    "Publication",
+    "Reading",
     "Receipt",
     "Refused",
+    "Registry",
+    "Rehearsal",
     "Reverted",
+    "Roles",
     "RpcError",
+    "Satsuma",
+    "Setback",
     "Signer",
+    "Site",
     "Stage",
+    "Standing",
     "Step",
     "Submission",
+    "Terms",
+    "Treasury",
     "Variant",
+    "View",
+    "Vote",
     "abi",
     "account_of",
     "address_of",
+    "batch_all",
     "blake2_256",
     "checksum",
     "convert",
@@ -94,6 +155,8 @@ __all__ = [
     "logs_in",
     "plain",
     "rehearse_across",
+    "sudo",
     "to_hex",
     "to_ss58",
+    "transfer",
 ]

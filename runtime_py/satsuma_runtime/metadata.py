@@ -36,7 +36,7 @@ def storage_prefix(pallet: str, item: str) -> bytes:
 
 @dataclass(frozen=True, eq=False)
 class StorageItem:
-    """A value or a map. `key_parts` gives each part's hasher and type; without a `default`, absent is None."""
+    """A value or a map. `key_parts` are hashers and types. Without a `default`, absent is None."""
 
     label: str
     prefix: bytes

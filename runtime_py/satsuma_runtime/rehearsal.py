@@ -1,6 +1,6 @@
 """Trying calls out on one chain or across two, with no key, no fee and no effect."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Final, Literal
 
@@ -62,8 +62,10 @@ class Outcome:
         return explain_failure(self.error, self.detail) if self.error else ""
 
 
-def explain_failure(error: str, detail: bytes) -> str:
-    words = abi.explain_revert(detail) if error == "EVM.Reverted" else detail.decode(errors="replace")
+def explain_failure(error: str, detail: bytes, errors: Iterable[str] = ()) -> str:
+    """A pallet's error and its detail in words. `errors` are signatures of contracts' custom errors."""
+    revert_data = error.endswith(".Reverted") and len(detail) % 32 == 4
+    words = abi.explain_revert(detail, errors) if revert_data else detail.decode(errors="backslashreplace")
     return f"{error}: {words}" if words else error
 
 
@@ -93,7 +95,7 @@ def _json(step: Step, metadata: Metadata) -> dict[str, Any]:
             return {"advance": {"blocks": blocks}}
 
 
-class Stage:
+class Rehearsal:
     """A rehearsal on one chain that can be continued. The node keeps nothing, so each run replays it all."""
 
     def __init__(self, chain: "Chain", at: Head | None = None) -> None:
@@ -123,8 +125,8 @@ class Stage:
 class Crossing:
     """A rehearsal on two chains, with the messages between them carried as a relayer would."""
 
-    home: Stage
-    remote: Stage
+    home: Rehearsal
+    remote: Rehearsal
 
     @property
     def failure(self) -> Outcome | None:
@@ -155,6 +157,6 @@ def rehearse_across(
     remote_at: Head | None = None,
 ) -> Crossing:
     """Run `steps` at home, their messages on `remote`, the replies at home, and so on."""
-    crossing = Crossing(Stage(home, at), Stage(remote, remote_at))
+    crossing = Crossing(Rehearsal(home, at), Rehearsal(remote, remote_at))
     crossing.run(*steps)
     return crossing

@@ -13,7 +13,8 @@ import dataclasses
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from types import NoneType, UnionType
 from typing import Any, NoReturn, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -57,6 +58,10 @@ class Variant:
 
     name: str
     value: Any
+
+
+class Case:
+    """Marks a dataclass as the variant of its name. A union of such classes is the enum."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +113,8 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return tuple(map(plain, value))
     if dataclasses.is_dataclass(value):
-        return plain({each.name.rstrip("_"): getattr(value, each.name) for each in dataclasses.fields(value)})
+        fields = plain({f.name.rstrip("_"): getattr(value, f.name) for f in dataclasses.fields(value)})
+        return Variant(type(value).__name__, fields) if isinstance(value, Case) else fields
     return value
 
 
@@ -116,11 +122,11 @@ def convert(kind: type[T], value: Any) -> T:
     """Make a `kind` from a plain value.
 
     A dataclass takes the fields that it names (`from_` takes `from`), and an `Enum` the member whose
-    value is the variant's name. `tuple[T, ...]` and `T | None` convert what they hold.
+    value is the variant's name. Tuples, options and unions of `Case`s convert what they hold.
     """
     try:
         converted: T = _converter(kind)(value)  # type: ignore[arg-type]
-    except (KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise BadValue(f"the chain's value is not a {getattr(kind, '__name__', kind)}: {error!r}") from error
     return converted
 
@@ -128,9 +134,12 @@ def convert(kind: type[T], value: Any) -> T:
 @cache
 def _converter(kind: Any) -> Callable[[Any], Any]:
     origin, arguments = get_origin(kind), get_args(kind)
-    if origin in (Union, UnionType) and len(arguments) == 2 and NoneType in arguments:
-        some = _converter(next(each for each in arguments if each is not NoneType))
+    if origin in (Union, UnionType) and NoneType in arguments:
+        some = _converter(reduce(or_, (each for each in arguments if each is not NoneType)))
         return lambda value: None if value is None else some(value)
+    if origin in (Union, UnionType) and all(issubclass(each, Case) for each in arguments):
+        cases = {each.__name__: _converter(each) for each in arguments}
+        return lambda variant: cases[variant.name](variant.value)
     if origin is tuple and arguments[-1] is ...:
         item = _converter(arguments[0])
         return lambda values: tuple(map(item, values))

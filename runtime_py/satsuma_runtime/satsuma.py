@@ -1,0 +1,20 @@
+"""The Satsuma chain, with a facade for each of its own pallets."""
+
+from satsuma_runtime.chain import Chain
+from satsuma_runtime.pallets.governor import Governor
+from satsuma_runtime.pallets.kpi import Kpi
+from satsuma_runtime.pallets.ledger import Ledger
+from satsuma_runtime.pallets.operations import Operations
+from satsuma_runtime.pallets.registry import Registry
+from satsuma_runtime.pallets.treasury import Treasury
+
+
+class Satsuma(Chain):
+    def __init__(self, url: str, timeout_s: float = 30) -> None:
+        super().__init__(url, timeout_s)
+        self.registry = Registry(self)
+        self.kpi = Kpi(self)
+        self.governor = Governor(self)
+        self.treasury = Treasury(self)
+        self.ledger = Ledger(self)
+        self.operations = Operations(self)
