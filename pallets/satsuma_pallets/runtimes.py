@@ -1,0 +1,56 @@
+"""The two runtimes. An index is part of the wire format, and hooks run in list order."""
+
+from collections.abc import Callable
+
+from satsuma_pallets.aura import Aura
+from satsuma_pallets.balances import Balances
+from satsuma_pallets.ethereum import Ethereum
+from satsuma_pallets.evm.pallet import EVM
+from satsuma_pallets.frame.pallet import Pallet
+from satsuma_pallets.frame.runtime import Runtime
+from satsuma_pallets.grandpa import Grandpa
+from satsuma_pallets.session import Session
+from satsuma_pallets.sudo import Sudo
+from satsuma_pallets.system import System
+from satsuma_pallets.timestamp import Timestamp
+from satsuma_pallets.transaction_payment import TransactionPayment
+from satsuma_pallets.utility import Utility
+
+Pallets = list[tuple[int, type[Pallet]]]
+
+BASE: Pallets = [
+    (0, System),
+    (1, Timestamp),
+    (2, Session),
+    (3, Aura),
+    (4, Grandpa),
+    (10, Balances),
+    (11, TransactionPayment),
+    (12, Sudo),
+    (13, Utility),
+]
+
+SATSUMA: Pallets = [
+    *BASE,
+    (20, EVM),
+    (21, Ethereum),
+]
+
+TANGERINE: Pallets = [
+    *BASE,
+    (20, EVM),
+    (21, Ethereum),
+]
+
+
+def satsuma() -> Runtime:
+    """The chain that holds the objective, the council and the books."""
+    return Runtime("satsuma", SATSUMA)
+
+
+def tangerine() -> Runtime:
+    """The chain on which Satsuma acts."""
+    return Runtime("tangerine", TANGERINE)
+
+
+RUNTIMES: dict[str, Callable[[], Runtime]] = {"satsuma": satsuma, "tangerine": tangerine}
