@@ -1,4 +1,4 @@
-"""The charter: all that the agents are told about a mission, as one document whose hash root sets on chain."""
+"""The charter: all that the agents are told about a mission, in one document whose hash is on chain."""
 
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
@@ -7,6 +7,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from satsuma_agents.building.abi import Entry
 from satsuma_agents.building.plan import Plan
 from satsuma_agents.building.records import (
     Address,
@@ -45,10 +46,10 @@ class WorldContract(Record):
     chain: ChainName
     address: Address
     description: str
-    abi: list[str] = Field(description="One Solidity declaration for each function, event and error.")
+    abi: list[Entry]
     init: Hex
     salt: Hex
-    setup: list[WorldCall] = []
+    setup: list[WorldCall] = Field(default_factory=list)
 
 
 class ClaimContract(Record):
@@ -79,7 +80,7 @@ class Component(Record):
     name: Name
     summary: str
     provides: list[Claim] = Field(min_length=1)
-    requires: list[Name] = []
+    requires: list[Name]
     interface_file: str = Field(description="The name of a file in the library's satsuma/interfaces/.")
     conformance: list[Source] = Field(description="Tests that no builder is shown.")
     blueprint: Product | None = None

@@ -39,14 +39,6 @@ class Document(Record):
         return cls.model_validate_json(content)
 
 
-def to_hex(data: bytes) -> str:
-    return "0x" + data.hex()
-
-
-def from_hex(text: str) -> bytes:
-    return bytes.fromhex(text.removeprefix("0x"))
-
-
 def require_distinct(what: str, names: Iterable[str]) -> None:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"more than one {what} is named {', '.join(repeated)}")
