@@ -19,7 +19,7 @@ class MissingNode(TrieError):
 class NodeCache(dict[bytes, Node]):
     """Decoded nodes by hash. Any tries may share one, since a hash fixes its node."""
 
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, capacity: int = 30_000) -> None:
         self.capacity = capacity
 
     def keep(self, digest: bytes, node: Node) -> None:

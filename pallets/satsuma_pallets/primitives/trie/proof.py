@@ -16,7 +16,7 @@ def prove(trie: Trie, keys: Iterable[bytes]) -> list[bytes]:
             touched[digest] = data
         return data
 
-    recorder = Trie(fetch, trie.root, NodeCache(capacity=4096))
+    recorder = Trie(fetch, trie.root, NodeCache())
     for key in keys:
         recorder.get(key)
     return sorted(touched.values())
@@ -31,7 +31,7 @@ class Proof:
             raise TrieError("the proof repeats a node")
         # Provers differ on whether the empty trie's one node is worth sending.
         self._unused = self._nodes.keys() - {root} if root == EMPTY_ROOT else set(self._nodes)
-        self._trie = Trie(self._fetch, root, NodeCache(capacity=len(nodes)))
+        self._trie = Trie(self._fetch, root, NodeCache())
 
     def get(self, key: bytes) -> bytes | None:
         """The proven value, or None if the key is proven absent. Unproven, it raises `MissingNode`."""
