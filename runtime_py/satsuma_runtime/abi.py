@@ -160,7 +160,7 @@ def _parameters(text: str) -> tuple[Parameter, ...]:
     parameters = []
     for piece in _split(text, after=","):
         written, *words = re.sub(r",\s+", ",", piece.removesuffix(",")).split() or [""]
-        kind = normalize(written)
+        kind = normalize(written)  # type: ignore[no-untyped-call]
         if not _codec().is_encodable_type(kind):
             raise BadValue(f"{written[:200]!r} is not an ABI type")
         names = [word for word in words if word != "indexed"]

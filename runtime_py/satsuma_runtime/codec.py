@@ -73,10 +73,7 @@ class Types:
         self._classes["Struct"] = self._adapt(scale.Struct)
 
     def encode(self, name: TypeName, value: Any) -> bytes:
-        try:
-            return bytes(self.create_scale_object(name).encode(plain(value)).data)
-        except _MALFORMED as error:
-            raise BadValue(str(error)) from None
+        return self._encode(name, plain(value))
 
     def decode(self, name: TypeName, data: bytes) -> Any:
         """Decode all of `data`."""
@@ -104,6 +101,12 @@ class Types:
         if found is None:
             found = self._classes[name] = self._build(self._definition(name))
         return found
+
+    def _encode(self, name: TypeName, value: Any) -> bytes:
+        try:
+            return bytes(self.create_scale_object(name).encode(value).data)
+        except _MALFORMED as error:
+            raise BadValue(str(error)) from None
 
     def _definition(self, name: TypeName) -> Definition:
         try:
@@ -181,11 +184,27 @@ class Types:
         if not fields:
             return self._adapt(scale.Null, dump=_nothing)
         if names[0]:
-            dump = _expect(Fields, f"the fields {', '.join(names)}", lambda value: set(value) == set(names))
-            return self._adapt(scale.Struct, Fields, dump, type_mapping=list(zip(names, types, strict=True)))
+            return self._struct(dict(zip(names, types, strict=True)))
         if len(fields) == 1:
             return self._adapt(scale.Tuple, dump=lambda value: [value], type_mapping=types)
         return self._adapt(scale.Tuple, dump=_expect(tuple, "a tuple"), type_mapping=types)
+
+    def _struct(self, fields: Mapping[str, int]) -> type:
+        check = _expect(
+            Fields, f"the fields {', '.join(fields)}", lambda value: value.keys() == fields.keys()
+        )
+
+        def encode_field(name: str, value: Any) -> bytes:
+            try:
+                return self._encode(fields[name], value)
+            except BadValue as error:
+                raise BadValue(f"{name}: {error}") from None
+
+        def process_encode(_: Any, value: Any) -> ScaleBytes:
+            check(value)
+            return ScaleBytes(b"".join([encode_field(name, value[name]) for name in fields]))
+
+        return self._adapt(scale.Struct, Fields, type_mapping=fields.items(), process_encode=process_encode)
 
     def _enum(self, path: Sequence[str], variants: Sequence[Definition]) -> type:
         if path[-1] == "Era":

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 CALL_GAS = 3_000_000
 CREATE_GAS = 8_000_000
 
-_EXECUTION_FAILED = 3
+_EXECUTION_FAILED = (3, -32000)  # A revert, and any other halt.
 _VIEWS_KEPT = 512
 
 
@@ -90,8 +90,9 @@ class Evm:
         """A deployment to `create2_address(init, salt)`."""
         return Call("EVM", "create2", {"init": init, "salt": salt, "gas_limit": gas_limit})
 
-    def _block(self, at: Head | None) -> str:
-        return hex((at or self._chain.head()).number)
+    def _block(self, at: Head | None) -> dict[str, str]:
+        """By hash, so that the other chain's head is refused: its number would name a block here too."""
+        return {"blockHash": to_hex((at or self._chain.head()).hash)}
 
     def _eth_call(self, contract: Address, data: bytes, sender: Address | None, at: Head) -> bytes:
         request = {"to": to_hex(contract), "data": to_hex(data)}
@@ -100,7 +101,7 @@ class Evm:
         try:
             return from_hex(self._chain.rpc("eth_call", request, self._block(at)))
         except RpcError as error:
-            if error.code != _EXECUTION_FAILED:
+            if error.code not in _EXECUTION_FAILED or error.message.startswith("header not found"):
                 raise
             revert = from_hex(error.data or "")
             raise Reverted(abi.explain_revert(revert) if revert else error.message, revert) from None

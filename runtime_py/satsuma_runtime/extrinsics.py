@@ -9,7 +9,7 @@ from scalecodec.base import ScaleBytes
 from satsuma_runtime.addresses import AccountId, Hash, blake2_256, from_hex, to_hex
 from satsuma_runtime.errors import DispatchFailed, NotIncluded, Refused, RpcError
 from satsuma_runtime.metadata import Metadata
-from satsuma_runtime.values import Call, Event, Head
+from satsuma_runtime.values import Call, Event, Head, Variant
 
 if TYPE_CHECKING:
     from satsuma_runtime.chain import Chain
@@ -114,18 +114,34 @@ class Submission:
             return None
         index = hashes.index(self.hash)
         events = tuple(event for event in self._chain.events(block) if event.extrinsic == index)
-        errors = [event["dispatch_error"] for event in events if event.label == "System.ExtrinsicFailed"]
-        return Receipt(self.hash, block, index, errors[0] if errors else None, events)
+        return Receipt(self.hash, block, index, next(filter(None, map(_error, events)), None), events)
+
+
+def _error(event: Event) -> str | None:
+    """Sudo's extrinsic succeeds whatever becomes of its call, but to the sender that call is the point."""
+    match event.fields:
+        case {"dispatch_error": str(error)} | {"sudo_result": Variant("Err", str(error))}:
+            return error
+    return None
 
 
 def submit(chain: "Chain", body: bytes, at: Head) -> Submission:
     """Give the pool an extrinsic, from its version byte on."""
     encoded = chain.metadata(at).types.encode("Compact", len(body)) + body
+    submission = Submission(chain, blake2_256(encoded), at)
     try:
         chain.rpc("author_submitExtrinsic", to_hex(encoded))
     except RpcError as error:
         if error.code not in _POOL_ERRORS:
             raise
-        if error.code != _ALREADY_IN_POOL:  # That is the answer when a dropped link made us send it twice.
+        # After a dropped link it is sent again, and what is refused may be the copy of one that was taken.
+        if error.code != _ALREADY_IN_POOL and not _included(submission):
             raise Refused(error.method, error.code, error.message, error.data) from None
-    return Submission(chain, blake2_256(encoded), at)
+    return submission
+
+
+def _included(submission: Submission) -> bool:
+    try:
+        return submission.poll() is not None
+    except NotIncluded:
+        return False

@@ -22,7 +22,7 @@ class Key:
                 self._pair = Keypair.create_from_seed(from_hex(secret))
             else:
                 self._pair = Keypair.create_from_uri(secret)
-        except (ValueError, AttributeError, NotImplementedError):
+        except (ValueError, AttributeError, IndexError, NotImplementedError):
             raise BadValue("a key is a phrase, a URI such as //Alice, or 0x and a 32-byte seed") from None
         self._secret = secret
         self.account: AccountId = bytes(self._pair.public_key)

@@ -7,7 +7,7 @@ from satsuma_runtime.chain import Chain
 from satsuma_runtime.pallets.facade import Facade
 from satsuma_runtime.pallets.proposals import Payload, Preview, Procedure, Proposal, Setback, Stage
 from satsuma_runtime.pallets.registry import Registry, Roles
-from satsuma_runtime.rehearsal import Advance, Crossing, Dispatch, Outcome, Rehearsal
+from satsuma_runtime.rehearsal import Advance, Crossing, Dispatch, Outcome, Rehearsal, Step
 from satsuma_runtime.values import Call, Event, Head, convert
 
 REMOTE_GAS = 500_000
@@ -55,13 +55,15 @@ class Governor(Facade):
         *,
         documents: Sequence[bytes] = (),
         subject: str = "preview",
+        then: Sequence[Step] = (),
         at: Head | None = None,
         remote_at: Head | None = None,
     ) -> Preview:
         """Rehearse a proposal's whole path on both chains. `documents` are those that its calls name.
 
         It is proposed, passed by two seats, executed after the delay, relayed to tangerine and back, and
-        finalised. A preview takes the place of submitting: once submitted, a proposal holds its claims.
+        finalised. If it lands, the steps in `then` run here on the state that it leaves.
+        Preview before submitting: a submitted proposal holds its claims, and would clash with its copy.
         """
         at = at or self._chain.head()
         roles, proposal = Registry(self._chain).roles(at), self.proposal_count(at)
@@ -81,8 +83,9 @@ class Governor(Facade):
         setback = _setback(crossing.run(Dispatch(self.execute(proposal), roles.proposer)))
         if not setback and _stage(crossing.home.events, proposal) is Stage.LANDING:
             setback = _setback(crossing.run(Dispatch(self.finalise(proposal), roles.proposer)))
-        events = crossing.home.events[before:]
-        return Preview(setback or _recorded(events), events, crossing.remote.events[remote_before:])
+        events, remote_events = crossing.home.events[before:], crossing.remote.events[remote_before:]
+        setback = setback or _recorded(events)
+        return Preview(setback, events, remote_events, crossing.run(*then) if then and not setback else ())
 
     def _passing(
         self, payload: Payload, documents: Sequence[bytes], subject: str, roles: Roles, at: Head

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from satsuma_runtime.addresses import Hash
 from satsuma_runtime.pallets.views import Condition
-from satsuma_runtime.rehearsal import explain_failure
+from satsuma_runtime.rehearsal import Outcome, explain_failure
 from satsuma_runtime.values import Call, Event
 
 
@@ -85,11 +85,15 @@ class Procedure:
 
 @dataclass(frozen=True)
 class Preview:
-    """What a proposal would do if it passed now. The events are those from its execution on."""
+    """What a proposal would do if it passed now.
+
+    The events run from its execution to its end. `afterwards` has the outcomes of any steps run after that.
+    """
 
     setback: Setback | None
     events: tuple[Event, ...] = ()
     remote_events: tuple[Event, ...] = ()
+    afterwards: tuple[Outcome, ...] = ()
 
     @property
     def lands(self) -> bool:
