@@ -8,12 +8,22 @@ from satsuma_pallets.ethereum import Ethereum
 from satsuma_pallets.evm.pallet import EVM
 from satsuma_pallets.frame.pallet import Pallet
 from satsuma_pallets.frame.runtime import Runtime
+from satsuma_pallets.governor import Governor
 from satsuma_pallets.grandpa import Grandpa
+from satsuma_pallets.ismp.host import IsmpHost
+from satsuma_pallets.ismp.light_client import IsmpGrandpa
+from satsuma_pallets.ismp.pallet import Ismp
+from satsuma_pallets.kpi import Kpi
+from satsuma_pallets.ledger import Ledger
+from satsuma_pallets.operations import Operations
+from satsuma_pallets.registry import Registry
+from satsuma_pallets.remote_executor import RemoteExecutor
 from satsuma_pallets.session import Session
 from satsuma_pallets.sudo import Sudo
 from satsuma_pallets.system import System
 from satsuma_pallets.timestamp import Timestamp
 from satsuma_pallets.transaction_payment import TransactionPayment
+from satsuma_pallets.treasury import Treasury
 from satsuma_pallets.utility import Utility
 
 Pallets = list[tuple[int, type[Pallet]]]
@@ -30,16 +40,33 @@ BASE: Pallets = [
     (13, Utility),
 ]
 
+# Last, since other pallets send in `on_finalize` and the header must commit to what they sent.
+BRIDGE: Pallets = [
+    (33, IsmpHost),
+    (31, IsmpGrandpa),
+    (30, Ismp),
+]
+
 SATSUMA: Pallets = [
     *BASE,
     (20, EVM),
     (21, Ethereum),
+    (40, Registry),
+    (41, Treasury),
+    (42, Governor),
+    (43, Ledger),
+    (44, Operations),
+    (32, Kpi),
+    *BRIDGE,
 ]
 
 TANGERINE: Pallets = [
     *BASE,
     (20, EVM),
     (21, Ethereum),
+    (50, RemoteExecutor),
+    (32, Kpi),
+    *BRIDGE,
 ]
 
 

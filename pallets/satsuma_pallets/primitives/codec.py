@@ -4,7 +4,7 @@ Every decoder is safe on hostile bytes: it raises `DecodeError` and never alloca
 input could fill. Each codec also carries its shape, from which metadata is written.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Generic, TypeVar
@@ -271,12 +271,12 @@ class Arm:
 
     index: int
     name: str
-    key: Hashable
+    key: object
     body: Codec[Any]
     docs: str = ""
 
 
-def enumeration(arms: Sequence[Arm], select: Callable[[T], Hashable], path: str, docs: str = "") -> Codec[T]:
+def enumeration(arms: Sequence[Arm], select: Callable[[T], object], path: str, docs: str = "") -> Codec[T]:
     """An index byte, then the body of the arm that `select` picks for the value."""
     encoders = {arm.key: (bytes([arm.index]), arm.body.encode) for arm in arms}
     readers = {arm.index: arm.body.read for arm in arms}

@@ -1,0 +1,1 @@
+"""The records, accounts and checks that Satsuma's own pallets share."""
