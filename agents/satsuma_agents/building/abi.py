@@ -85,7 +85,7 @@ def unmet(required: Sequence[Entry], offered: Sequence[Entry]) -> list[Entry]:
 
 def encode_arguments(entry: Entry, arguments: Sequence[str], references: Mapping[str, str]) -> bytes:
     """Encodes a plan's flat list of strings. Raises `ValueError` naming the argument that does not fit."""
-    import eth_abi
+    from eth_abi.abi import encode
     from eth_abi.exceptions import EncodingError
 
     left = deque(arguments)
@@ -93,7 +93,7 @@ def encode_arguments(entry: Entry, arguments: Sequence[str], references: Mapping
         values = list(_values(entry.inputs, left, references))
         if left:
             raise ValueError(f"{len(left)} too many arguments")
-        return eth_abi.encode([parameter.canonical for parameter in entry.inputs], values)
+        return encode([parameter.canonical for parameter in entry.inputs], values)
     except (ValueError, EncodingError) as error:
         raise ValueError(f"{error}, for {entry.declaration}") from None
 

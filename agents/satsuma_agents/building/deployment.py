@@ -50,6 +50,11 @@ class Deployment(Record):
     contracts: list[Contract]
     setup: list[GovernanceCall]
 
+    @property
+    def errors(self) -> list[str]:
+        """The signatures of the contracts' custom errors."""
+        return [e.signature for contract in self.contracts for e in contract.abi if e.type == "error"]
+
     def contract(self, name: str) -> Contract:
         return {contract.step.name: contract for contract in self.contracts}[name]
 
@@ -71,6 +76,7 @@ def resolve(
     artifacts: Mapping[str, Artifact],
     proxy: Artifact | None,
     prerequisites: Sequence[Deployment],
+    generation: int,
 ) -> Deployment:
     """Raises `ValueError` naming the step or call that cannot be encoded."""
     names = known_addresses(charter, prerequisites)
@@ -81,7 +87,7 @@ def resolve(
         try:
             if step.name in references:
                 raise ValueError("its name is taken by a reference")
-            salt = to_hex(keccak_256(f"{component.name}/{step.name}".encode()))
+            salt = to_hex(keccak_256(f"{component.name}/{step.name}/{generation}".encode()))
             contract = _contract(step, artifacts[step.contract], proxy, salt, references)
         except ValueError as error:
             raise ValueError(f"step {step.name}: {error}") from None

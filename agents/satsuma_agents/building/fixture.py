@@ -42,12 +42,12 @@ abstract contract Deployment {
         _deploymentRequire(created != address(0), label);
     }
 
-    function _deploymentCall(string memory label, address sender, address target, uint256 value, bytes memory input)
+    function _deploymentCall(string memory label, address from, address to, uint256 value, bytes memory data)
         private
     {
-        _deploymentCheats().deal(sender, sender.balance + value);
-        _deploymentCheats().prank(sender);
-        (bool ok,) = target.call{value: value}(input);
+        _deploymentCheats().deal(from, from.balance + value);
+        _deploymentCheats().prank(from);
+        (bool ok,) = to.call{value: value}(data);
         _deploymentRequire(ok, label);
     }
 
@@ -98,7 +98,8 @@ def _create(name: str, creation: Creation) -> str:
 
 
 def _call(label: str, sender: str, target: str, value: int, data: str) -> str:
-    return f'_deploymentCall("setting up {label}", {_address(sender)}, {_address(target)}, {value}, hex"{data[2:]}");'
+    parties = f"{_address(sender)}, {_address(target)}"
+    return f'_deploymentCall("setting up {label}", {parties}, {value}, hex"{data[2:]}");'
 
 
 def _address(address: str) -> str:

@@ -44,7 +44,8 @@ lint_on_build = false
 """
 # A comment can set any of forge's options for a test. Only the length of a campaign is the test's to choose.
 _FORBIDDEN_OPTION = re.compile(
-    r"forge-config:(?![ \t]*default\.(fuzz|invariant)\.(runs|depth|fail[-_]on[-_]revert)[ \t]*=[ \t]*\w+[ \t]*$)",
+    r"forge-config:(?![ \t]*default\.(fuzz|invariant)\.(runs|depth|fail[-_]on[-_]revert)"
+    r"[ \t]*=[ \t]*\w+[ \t]*$)",
     re.MULTILINE,
 )
 

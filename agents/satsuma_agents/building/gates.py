@@ -15,8 +15,10 @@ from satsuma_agents.charter import Charter, Component, Product
 
 MAX_CODE_BYTES = 24_576
 MAX_FILES = 40
-MAX_PRODUCT_CHARACTERS = 250_000
+MAX_PRODUCT_BYTES = 250_000
 MAX_MANUAL_CHARACTERS = 20_000
+
+TESTING = "satsuma/testing/"
 
 _PROXY_PATH = "src/satsuma.proxy.sol"  # No source may have such a name.
 _PROXY_IMPORT = 'import "@openzeppelin/contracts/proxy/ERC1967/ERC1967Proxy.sol";'
@@ -32,6 +34,8 @@ class Site:
     interfaces: Sequence[Source] = ()
     """Published interface files. Each takes the place of the library's file of the same path."""
     prerequisites: Sequence[Deployment] = ()
+    generation: int = 0
+    """Goes into every salt, so that the same code can be given new addresses."""
 
     @property
     def library(self) -> dict[str, str]:
@@ -93,7 +97,7 @@ def build(site: Site, product: Product) -> Built:
     deployable = {step.contract for step in plan.steps}
     if proxied := any(step.initializer for step in plan.steps):
         own[_PROXY_PATH] = _PROXY_IMPORT
-    supplied = {p: text for p, text in site.library.items() if not p.startswith("satsuma/testing/")} | own
+    supplied = {p: text for p, text in site.library.items() if not p.startswith(TESTING)} | own
     try:
         roots = [*own, site.component.interface_path]
         compilation = compile_sources(roots, supplied, sorted({*deployable, _PROXY}))
@@ -109,7 +113,9 @@ def build(site: Site, product: Product) -> Built:
     if faults:
         raise Refused("plan", "\n".join(faults))
     try:
-        deployment = resolve(site.charter, site.component, plan, artifacts, proxy, site.prerequisites)
+        deployment = resolve(
+            site.charter, site.component, plan, artifacts, proxy, site.prerequisites, site.generation
+        )
     except ValueError as error:
         raise Refused("plan", str(error)) from None
     return Built(product, compilation, artifacts, proxy, deployment)
@@ -156,15 +162,15 @@ def analyse(built: Built) -> list[slither.Finding]:
 
 def _check_layout(product: Product) -> None:
     paths = [source.path for source in product.sources]
-    size = len(product.model_dump_json())
+    size = len(product.model_dump_json().encode())
     if strays := [path for path in paths if not path.startswith(("src/", "test/"))]:
         raise Refused("layout", f"Every file goes under src/ or test/, unlike {', '.join(strays)}.")
     if len({path.lower() for path in paths}) != len(paths):
         raise Refused("layout", "Two files have the same path, or paths that differ only in case.")
     if len(paths) > MAX_FILES:
         raise Refused("layout", f"There are {len(paths)} files; the limit is {MAX_FILES}.")
-    if size > MAX_PRODUCT_CHARACTERS:
-        raise Refused("layout", f"The build is {size} characters; the limit is {MAX_PRODUCT_CHARACTERS}.")
+    if size > MAX_PRODUCT_BYTES:
+        raise Refused("layout", f"The build is {size} bytes; the limit is {MAX_PRODUCT_BYTES}.")
     if not 0 < len(product.manual.strip()) <= MAX_MANUAL_CHARACTERS:
         raise Refused("layout", f"Write an operating manual, of at most {MAX_MANUAL_CHARACTERS} characters.")
 
@@ -197,8 +203,8 @@ def _step_fault(step: Step, abi: Sequence[Entry]) -> str | None:
         return f"{step.contract} has an admin or owner, so step {step.name} must be governed."
     if upgradeable != (step.change_path == "upgradeable") or (upgradeable and not step.governed):
         return (
-            f"Step {step.name} declares the change path {step.change_path}. A step is upgradeable exactly when "
-            "it has an initializer and upgradeToAndCall (UUPS), and such a step must be governed."
+            f"Step {step.name} declares the change path {step.change_path}. A step is upgradeable exactly "
+            "when it has an initializer and upgradeToAndCall (UUPS), and such a step must be governed."
         )
     return None
 

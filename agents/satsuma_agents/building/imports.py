@@ -41,6 +41,11 @@ def with_imports(roots: Iterable[str], supplied: Mapping[str, str]) -> dict[str,
     return found
 
 
+def code_only(content: str) -> str:
+    """The source with its comments and strings blanked, and its lines where they were."""
+    return _TOKEN.sub(lambda t: "\n" * t[0].count("\n") or " " if t[0][0] in "/\"'" else t[0], content)
+
+
 def _imports(content: str) -> Iterator[str]:
     importing = False
     for token in _TOKEN.findall(content):
