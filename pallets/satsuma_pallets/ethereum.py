@@ -61,6 +61,7 @@ class Ethereum(Pallet):
         return outcome.output
 
     def validate_unsigned(self, call: RuntimeCall) -> Validity:
+        """Refusals use geth's words, by which Ethereum's clients recognise them."""
         transaction: Transaction = call.arguments[0]
         evm = self.runtime[EVM]
         if fault := _fault_in(transaction, evm.chain_id.get(), evm.base_fee.value):
@@ -71,7 +72,10 @@ class Ethereum(Pallet):
         if evm.code_hash(sender) is not None:  # EIP-3607
             raise TransactionValidityError(Invalid.BadSigner, "the sender is a contract")
         account = evm.account_of(sender)
-        held = self.runtime[Balances].free(account)
+        info = self.runtime[System].account.get(account)
+        if transaction.nonce < info.nonce:
+            raise TransactionValidityError(Invalid.Stale, f"nonce too low: the next is {info.nonce}")
+        held = info.data.free
         cost = transaction.gas_limit * transaction.max_fee + transaction.value
         if held < cost:
             raise TransactionValidityError(

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from Crypto.Hash import RIPEMD160
 from eth.exceptions import Halt, InvalidInstruction, OutOfGas, Revert
 from eth.vm import opcode_values
 from eth.vm.code_stream import CodeStream
@@ -15,7 +16,7 @@ from eth.vm.message import Message as Frame
 from eth.vm.opcode import as_opcode
 
 from satsuma_pallets.evm.precompile import Caller, GasExhausted, Precompile, Refusal
-from satsuma_pallets.evm.program import advance
+from satsuma_pallets.evm.program import Program, advance
 from satsuma_pallets.evm.types import MAX_INIT_CODE_BYTES, Message, Outcome, Status
 from satsuma_pallets.evm.world import World
 
@@ -26,10 +27,10 @@ sys.setrecursionlimit(RECURSION_LIMIT)
 
 MAX_CALL_DEPTH = 1024
 
-SURCHARGES: dict[int, int] = {0x05: 8, 0x06: 8, 0x07: 8, 0x08: 32, 0x09: 64}
-"""Multiples of Ethereum's price for modexp, ecAdd, ecMul, ecPairing and blake2f, which are slow here."""
+SURCHARGES: dict[int, int] = {0x06: 2, 0x07: 4, 0x08: 10, 0x09: 16}
+"""Multiples of Ethereum's price for ecAdd, ecMul, ecPairing and blake2f, so that gas still bounds time."""
 
-_POINT_EVALUATION = 0x0A
+_RIPEMD_160, _POINT_EVALUATION = 0x03, 0x0A
 
 _Logic = Callable[[Any], object]
 
@@ -69,12 +70,12 @@ _STATUSES: dict[type, Status] = {Revert: Status.Reverted, OutOfGas: Status.OutOf
 class _Code(CodeStream):
     """py-evm judges a jump by a backward search, which crafted code can drive past any recursion limit."""
 
-    def __init__(self, code: bytes, jump_destinations: frozenset[int]) -> None:
-        super().__init__(code)
-        self._jump_destinations = jump_destinations
+    def __init__(self, program: Program) -> None:
+        super().__init__(program.code)
+        self._program = program
 
     def is_valid_opcode(self, position: int) -> bool:
-        return position in self._jump_destinations
+        return self._program.is_jump_destination(position)
 
 
 class _Computation(CancunComputation):
@@ -93,6 +94,7 @@ class _Computation(CancunComputation):
         if message.is_create:
             world.created.add(message.storage_address)
         computation = cls(state, message, transaction_context)
+        computation.contracts_created = state.created
         with computation:  # It catches a `VMError`, and keeps it.
             if built_in := _BUILT_INS.get(message.code_address):
                 built_in(computation)
@@ -106,7 +108,7 @@ class _Computation(CancunComputation):
 
     def _interpret(self) -> None:
         program = self.state.program(self.msg.code)
-        code = self.code = _Code(self.msg.code, program.jump_destinations)
+        code = self.code = _Code(program)
         internals: Any = self
         meter, stack, memory = internals._gas_meter, internals._stack.values, internals._memory
         try:
@@ -138,11 +140,6 @@ class _Computation(CancunComputation):
             self.state.callers.pop()
             self.consume_gas(frame.gas - caller.gas_left, pallet.name)
 
-    @property
-    def contracts_created(self) -> set[bytes]:
-        created: set[bytes] = self.state.created
-        return created
-
     def add_child_computation(self, child_computation: Any) -> None:
         super().add_child_computation(child_computation)
         self.children.clear()
@@ -169,6 +166,13 @@ def _surcharged(built_in: _Logic, multiple: int) -> _Logic:
     return run
 
 
+def _ripemd_160(computation: Any) -> None:
+    """py-evm asks OpenSSL for this hash, and some builds lack it."""
+    data = computation.msg.data_as_bytes
+    computation.consume_gas(600 + 120 * ((len(data) + 31) // 32), "RIPEMD-160")
+    computation.output = RIPEMD160.new(data).digest().rjust(32, b"\x00")
+
+
 def _disabled(computation: Any) -> None:
     raise InvalidInstruction("this chain has no blobs")
 
@@ -177,6 +181,7 @@ def _built_ins() -> dict[bytes, _Logic]:
     table: dict[bytes, _Logic] = {bytes(address): logic for address, logic in CANCUN_PRECOMPILES.items()}
     for number, multiple in SURCHARGES.items():
         table[number.to_bytes(20)] = _surcharged(table[number.to_bytes(20)], multiple)
+    table[_RIPEMD_160.to_bytes(20)] = _ripemd_160
     table[_POINT_EVALUATION.to_bytes(20)] = _disabled
     return table
 

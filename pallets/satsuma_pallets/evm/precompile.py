@@ -108,13 +108,13 @@ class Precompile(Pallet):
     precompile_address: ClassVar[int]
 
     @cached_property
-    def _functions(self) -> dict[bytes, _Function]:
+    def __functions(self) -> dict[bytes, _Function]:
         marked = [m.precompile for _, m in getmembers(type(self)) if hasattr(m, "precompile")]
         return {keccak_256(function.signature.encode())[:4]: function for function in marked}
 
     def answer_contract(self, caller: Caller, input: bytes) -> bytes:
         """Run the function that `input` names. Raises `Refusal` or `GasExhausted`; the engine rolls back."""
-        function = self._admit(caller, input)
+        function = self.__admit(caller, input)
         state = self.runtime.state
         checkpoint = state.checkpoint()
         try:
@@ -131,13 +131,13 @@ class Precompile(Pallet):
             state.rollback(checkpoint)
         return output
 
-    def _admit(self, caller: Caller, input: bytes) -> _Function:
+    def __admit(self, caller: Caller, input: bytes) -> _Function:
         # Under DELEGATECALL the sender is whoever called the contract, who never asked for this.
         if caller.delegated:
             raise Refusal(f"{self.name} must be called directly")
         if caller.value:
             raise Refusal(f"{self.name} takes no value")
-        function = self._functions.get(input[:4])
+        function = self.__functions.get(input[:4])
         if function is None:
             raise Refusal(f"{self.name} has no function 0x{input[:4].hex()}")
         if caller.static and not function.view:

@@ -122,7 +122,7 @@ def decode_transaction(raw: bytes) -> Transaction:
     kind, prefix = (Kind.Legacy, b"") if raw[0] >= 0xC0 else (Kind(raw[0]), raw[:1])
     try:
         items = _unfold(decode_lazy(raw[len(prefix) :]), depth=4)
-    except (RLPException, IndexError):
+    except (RLPException, IndexError, AssertionError):  # The last: an item overruns its list.
         raise DecodeError("the transaction is not RLP") from None
     if not isinstance(items, list) or len(items) != len(_FIELDS[kind]) or prefix + encode_raw(items) != raw:
         raise DecodeError(f"expected canonical RLP of {', '.join(_FIELDS[kind])}")
