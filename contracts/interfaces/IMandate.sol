@@ -61,14 +61,13 @@ struct Instruction {
 /// instruction if it holds that instruction's outcome, or as `TimedOut` if it was taken at or after the deadline.
 /// A deposit is booked at the next snapshot and halts nothing. Any other unexplained fall in a balance is booked and
 /// halts the mandate. `onAccept` and `onPostRequestTimeout` work while halted, and revert for any caller but the host;
-/// `onAccept` also reverts for any sender but the account, on tangerine.
+/// `onAccept` also reverts for any sender but the account, on tangerine. A snapshot's POST request times out after
+/// 300 to 3,600 seconds.
 ///
 /// Ranges given below are checked by the conformance suite. It funds the account with 10,000 of each token and trades
 /// on a pool of 1,000,000 quote at a price of 2e18.
 interface IMandate is IIsmpPostApp {
-    event Requested(
-        uint64 indexed seq, bool probe, address tokenIn, uint256 amountIn, uint256 minOut, uint64 deadline
-    );
+    event Requested(uint64 indexed seq, bool probe, address tokenIn, uint256 amountIn, uint256 minOut, uint64 deadline);
     event Refused(Refusal code, bool probe);
     /// @notice Emitted exactly once for each `Requested`.
     event Settled(uint64 indexed seq, bool probe, Outcome outcome, uint256 amountOut);
@@ -138,9 +137,10 @@ interface IMandate is IIsmpPostApp {
     /// @dev Reverts while there is no price or the books are empty.
     function quoteShareBps() external view returns (uint256);
 
-    // The proven price: an average over time from the pair's accumulators, which nothing done within the observing
-    // block can move. An observation of a pool that is missing, or was 99.9% drained for most of the window, is
-    // invalid. From a cold start, asking for a report whenever one is due gives a usable price within 180 seconds.
+    // The proven price: an average from the pair's accumulators over a window of 10 to 600 seconds, which neither
+    // trades in the observing block nor frequent snapshots can bend. An observation of a pool that is missing, or was
+    // 99.9% drained for the window, is invalid. From a cold start, asking for a report whenever one is due gives a
+    // usable price within 180 seconds.
 
     /// @notice The last valid price; 0 before there is one.
     function price() external view returns (uint256);
@@ -207,7 +207,7 @@ interface IMandate is IIsmpPostApp {
 
     // Limits. Sizes are `valueOf(tokenIn, amountIn)`, and bounds are inclusive.
 
-    /// @notice From 100e18 to 1,000e18.
+    /// @notice From 500e18 to 1,000e18.
     function maxSwapValue() external view returns (uint256);
 
     /// @notice From 1e18 to `maxProbeValue()`, so that dust cannot count as a swap.
