@@ -125,6 +125,6 @@ def expired(request: PostRequest | GetRequest, time_s: int) -> bool:
 
 
 def _commit(abi_type: str, value: tuple[Any, ...]) -> bytes:
-    from eth_abi.abi import encode
+    from satsuma_pallets.evm import abi
 
-    return keccak_256(encode([abi_type], [value]))
+    return keccak_256(abi.encode([abi_type], [value]))
