@@ -17,6 +17,7 @@ CALL_GAS = 3_000_000
 CREATE_GAS = 8_000_000
 
 _EXECUTION_FAILED = (3, -32000)  # A revert, and any other halt.
+_OVER_LIMIT = -32005
 _VIEWS_KEPT = 512
 
 
@@ -70,6 +71,19 @@ class Evm:
         """The logs of one block. `abi.decode_log` reads them."""
         return logs_in(self._chain.events(at), contract)
 
+    def logs_between(self, contract: Address, first: int, last: int) -> list[tuple[int, Log]]:
+        """A contract's logs in blocks `first` to `last`, in order, each with its block's number."""
+        if first > last:
+            return []
+        wanted = {"address": to_hex(_checked(contract)), "fromBlock": hex(first), "toBlock": hex(last)}
+        try:
+            return [_numbered_log(each) for each in self._chain.rpc("eth_getLogs", wanted)]
+        except RpcError as error:
+            if error.code != _OVER_LIMIT or first == last:
+                raise
+        middle = (first + last) // 2
+        return self.logs_between(contract, first, middle) + self.logs_between(contract, middle + 1, last)
+
     @staticmethod
     def call(
         contract: Address, signature: str, *arguments: Any, value: int = 0, gas_limit: int = CALL_GAS
@@ -105,6 +119,11 @@ class Evm:
                 raise
             revert = from_hex(error.data or "")
             raise Reverted(abi.explain_revert(revert) if revert else error.message, revert) from None
+
+
+def _numbered_log(log: dict[str, Any]) -> tuple[int, Log]:
+    topics = tuple(map(from_hex, log["topics"]))
+    return int(log["blockNumber"], 16), Log(from_hex(log["address"]), topics, from_hex(log["data"]))
 
 
 def _checked(address: Address) -> Address:

@@ -1,7 +1,8 @@
 """JSON-RPC over one WebSocket, which is opened again whenever it has dropped."""
 
+from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import orjson
 import websocket
@@ -14,13 +15,19 @@ _DROPPED = (OSError, websocket.WebSocketException)
 _TIMED_OUT = (TimeoutError, websocket.WebSocketTimeoutException)
 
 
+def _parse(url: str) -> SplitResult:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in _SCHEMES and parts.hostname and parts.port != 0:
+            return parts
+    raise BadValue(f"{url!r} is not a node's address, such as ws://127.0.0.1:9944")
+
+
 class Link:
     """Requests to one node, one at a time. None waits longer than `timeout_s` for the node."""
 
     def __init__(self, url: str, timeout_s: float) -> None:
-        parts = urlsplit(url)
-        if parts.scheme not in _SCHEMES or not parts.hostname:
-            raise BadValue(f"{url!r} is not a node's address, such as ws://127.0.0.1:9944")
+        parts = _parse(url)
         self.url = parts._replace(scheme=_SCHEMES[parts.scheme]).geturl()
         self._direct = ["*"] if parts.hostname in _LOOPBACK else None
         self._timeout_s = timeout_s
