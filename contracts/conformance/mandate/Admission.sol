@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 pragma solidity ^0.8.28;
 
-import {IMandate, Instruction, Refusal} from "satsuma/interfaces/IMandate.sol";
+import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
+import {IMandate, Instruction, Outcome, Refusal} from "satsuma/interfaces/IMandate.sol";
 import {MandateRig} from "satsuma/testing/MandateRig.sol";
 
 /// @notice Which requests are sent, which are refused, and how each is counted.
@@ -45,6 +46,28 @@ abstract contract Admission is MandateRig {
         assertEq(host.request(message).timeoutTimestamp, pending.deadline, "the POST request's timeout");
         assertCounts({executed: 0, failed: 0, timedOut: 0, pending: 1});
         assertBooksMatch();
+    }
+
+    function test_eventsCarryTheSequenceNumberAndTheProbeLabel() public {
+        start();
+        (uint256 id, uint256 amount) = (mandate.nextRequestId(), mandate.minSwapValue());
+        uint256 deadline = Math.min(
+            vm.getBlockTimestamp() + mandate.timeoutSeconds(), mandate.priceObservedAt() + mandate.maxPriceAge()
+        );
+        vm.expectEmit(address(mandate));
+        emit IMandate.Requested(1, true, quote, amount, 100 * amount, uint64(deadline));
+        vm.prank(OPERATOR);
+        mandate.requestProbe(id, quote, amount, 100 * amount);
+
+        uint256 receipt = execute(host.latest());
+        vm.expectEmit(address(mandate));
+        emit IMandate.Settled(1, true, Outcome.OutputTooLow, 0);
+        host.deliver(receipt);
+
+        uint256 snapshot = publish();
+        vm.expectEmit(address(mandate));
+        emit IMandate.Recorded(uint64(vm.getBlockNumber()), POSITION, POSITION);
+        host.deliver(snapshot);
     }
 
     function test_eachBrokenLimitIsRefusedAndCounted() public {

@@ -31,7 +31,7 @@ abstract contract AccountTrading is Endpoint {
     IUniswapV2Pair private _pair;
     Guards public guards;
     Flows[2] internal _books;
-    uint256[8] private _reserved;
+    uint256[8] private _tradingGap;
 
     error NotSelf(address caller);
     error WrongAmountsMoved();

@@ -17,7 +17,7 @@ struct Setup {
 }
 
 /// @notice What the mandate and its account have in common: an admin, two tokens, and a channel to each other.
-/// @dev Both sit behind proxies, so storage here and in every heir may only be appended to.
+/// @dev Both sit behind proxies. New storage goes at the very end, or takes slots from the gap of its contract.
 abstract contract Endpoint is Initializable, UUPSUpgradeable {
     uint256 private constant HEADER_BYTES = 96;
 
@@ -29,7 +29,7 @@ abstract contract Endpoint is Initializable, UUPSUpgradeable {
     bytes internal _peerChain;
     bytes32 private _chains;
     address[2] internal _tokens;
-    uint256[8] private _reserved;
+    uint256[8] private _endpointGap;
 
     error NotAdmin(address caller);
     error NotHost(address caller);
