@@ -5,8 +5,9 @@
        |         `-> Failed, Cancelled, Expired
        `-> Rejected, Cancelled, Expired
 
-Hazards: a proposal may hold any call, so one that reaches back into the Governor is refused; and an
-order to tangerine cannot be recalled, so only its acknowledgement or a proven timeout settles it.
+Hazards: a proposal may hold any call, and only its weight limit keeps out `execute` and `finalise`, which
+must not nest; and an order to tangerine cannot be recalled, so only its acknowledgement or a proven
+timeout settles it.
 """
 
 from collections.abc import Callable, Sequence
@@ -117,7 +118,6 @@ class Governor(IsmpModule):
     WrongStage = Error("The proposal is not at the stage for this.")
     NotDue = Error("The delay, or the time between attempts, has not passed.")
     NotComplete = Error("The proposal's effects on tangerine are not yet proven.")
-    Reentered = Error("A proposal may not execute or finalise another.")
     OrderInFollowUp = Error("Follow-up calls may not act on tangerine.")
     NotTheExecutor = Error("Only tangerine's remote executor acknowledges orders.")
 
@@ -344,8 +344,6 @@ class Governor(IsmpModule):
         record.deadline_s = record.due_s + self.grace_s.value
 
     def _due(self, proposal: int, stage: Stage) -> Proposal:
-        if self.runtime.state.scratch.get(RUNNING_PROPOSAL) is not None:
-            raise self.Reentered()
         record = self._get(proposal)
         if record.stage is not stage:
             raise self.WrongStage(record.stage.name)
