@@ -165,7 +165,7 @@ def _parse(encoded: bytes) -> dict[str, Any]:
         parsed.decode()
     # Defaults and constants are bytes, which scalecodec has turned to text wherever they were valid UTF-8.
     for pallet in parsed.pallets:
-        for entry in pallet.storage or ():
+        for entry in pallet["storage"]["entries"] if pallet.value["storage"] else ():
             entry.value["default"] = bytes(entry["default"].value_object)
         for constant in pallet.constants:
             constant.value["value"] = bytes(constant["value"].value_object)
