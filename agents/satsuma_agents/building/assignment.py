@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from satsuma_agents.building import gates
 from satsuma_agents.building.deployment import Deployment
 from satsuma_agents.building.documents import RefusedAttempt, interface_of, release_of
-from satsuma_agents.building.errors import Refused, ToolchainError
+from satsuma_agents.building.errors import MAX_REASON_CHARACTERS, Refused, ToolchainError, clipped
 from satsuma_agents.building.release import Release
 from satsuma_agents.building.sources import Source
 from satsuma_agents.charter import Charter, Component, Product
@@ -134,9 +134,25 @@ def read_assignment(
         commission=_commission(chain, charter, component, interfaces, at),
         interfaces=interfaces,
         releases=list(filter(None, releases)),
-        refusals=[RefusedAttempt.decode(chain.documents[document]) for document in build.refusals],
+        refusals=[_refusal(chain.documents[each], component, n) for n, each in enumerate(build.refusals, 1)],
         attempts_left=min(affordable, chain.ledger.max_attempts(at) - len(build.refusals)),
     )
+
+
+def _refusal(content: bytes, component: Component, attempt: int) -> RefusedAttempt:
+    """Whoever holds the proposer's key can record anything as a refusal, so this reads anything."""
+    try:
+        return RefusedAttempt.decode(content)
+    except ValueError:
+        return RefusedAttempt(
+            component=component.name,
+            attempt=attempt,
+            milestone="implementation",
+            builder=None,
+            gate="unknown",
+            reason=clipped(content.decode(errors="replace"), MAX_REASON_CHARACTERS),
+            work=None,
+        )
 
 
 def _commission(

@@ -61,7 +61,10 @@ class Builds:
             component = charter.provider(build.provides[0])
             if component is None or {claim.name for claim in component.provides} != set(build.provides):
                 return Blocked(f"no component of the charter provides just {', '.join(build.provides)}")
-            assignment = read_assignment(self._chain, charter, component, index, build, head)
+            try:
+                assignment = read_assignment(self._chain, charter, component, index, build, head)
+            except ValueError:
+                return Blocked(f"{component.name} stands on an interface or a release that cannot be read")
             if assignment is None:
                 return None
             attempt = Attempt(self._shop, assignment, head)

@@ -19,7 +19,7 @@ from satsuma_runtime import Call, Chain, Code, Dispatch, Evm, Fingerprint, Key, 
 from satsuma_runtime.rehearsal import explain_failure
 
 SETUP_GAS = 500_000
-MAX_SUBMISSIONS = 3
+MAX_ROUNDS = 4
 
 _BATCH = 8  # Creations that fit in one extrinsic.
 
@@ -54,25 +54,20 @@ class Deployer:
 
     def deploy(self, deployment: Deployment) -> Generator[Busy, None, None]:
         """Yields until every contract has code. Raises `Refused` if a creation keeps failing."""
-        failures: list[str] = []
-        while True:
+        waiting, failure = Busy(f"deploying {deployment.component}"), "a constructor left no code"
+        for rounds_left in range(MAX_ROUNDS, -1, -1):
             while not all(signer.idle() for signer in self._signers.values()):
-                yield Busy(f"deploying {deployment.component}")
+                yield waiting
             batches = {name: self._missing(deployment, name)[:_BATCH] for name in self._signers}
-            submissions = [self._submit(name, batch) for name, batch in batches.items() if batch]
-            if not submissions:
+            if not any(batches.values()):
                 return
-            for submission in submissions:
-                try:
-                    while (receipt := submission.poll()) is None:
-                        yield Busy(f"deploying {deployment.component}")
-                    failures += [receipt.error] if receipt.error else []
-                except runtime.NotIncluded:
-                    failures.append("no block included it")
-            if failures:
-                self.rehearse(deployment, "deploy")  # A receipt lacks the contract's own reason.
-            if len(failures) >= MAX_SUBMISSIONS:
-                raise Refused("deploy", f"The creations failed {len(failures)} times: {failures[-1]}")
+            if not rounds_left:
+                break
+            for submission in [self._submit(name, batch) for name, batch in batches.items() if batch]:
+                if error := (yield from _error_of(submission, waiting)):
+                    failure = error
+                    self.rehearse(deployment, "deploy")  # A receipt lacks the contract's own reason.
+        raise Refused("deploy", f"A step has no code after {MAX_ROUNDS} tries: {failure}.")
 
     def fingerprint(self, built: Built, contract: Contract) -> Fingerprint:
         """Its address commits to our init code, and here its code is compared with our compiler's."""
@@ -113,6 +108,15 @@ class Deployer:
             if setup.chain == name:
                 call = Evm.call_raw(from_hex(setup.target), from_hex(setup.input), gas_limit=SETUP_GAS)
                 yield _Trial(f"the setup call {setup.label}", Dispatch(call, governance))
+
+
+def _error_of(submission: runtime.Submission, waiting: Busy) -> Generator[Busy, None, str | None]:
+    try:
+        while (receipt := submission.poll()) is None:
+            yield waiting
+    except runtime.NotIncluded:
+        return "no block included the creation"
+    return receipt.error
 
 
 def _verified(chain: Chain, creation: Creation, artifact: Artifact) -> Code:

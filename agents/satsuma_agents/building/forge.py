@@ -48,6 +48,7 @@ _FORBIDDEN_OPTION = re.compile(
     r"[ \t]*=[ \t]*\w+[ \t]*$)",
     re.MULTILINE,
 )
+_SOURCE_FAULTS = ("Compiler run failed", "Compilation failed", "Inline config error")
 
 
 class Outcome(Record):
@@ -98,13 +99,13 @@ def _run(tests: str, sources: Mapping[str, str], timeout_s: float) -> bytes:
             folder,
             timeout_s=timeout_s,
             environment={"HOME": str(folder)},
-            confined_to=[tools.folder, tools.node, tools.node.parent.parent / "lib"],
+            confined_to=tools.paths,
         )
         stderr = finished.stderr.replace(f"{folder}/", "")
     if finished.ok:
         suites = orjson.loads(finished.stdout) if finished.stdout.startswith(b"{") else {}
         report = Report(outcomes=_outcomes(suites))
-    elif "Compiler run failed" in stderr or "Compilation failed" in stderr:
+    elif any(sign in stderr for sign in _SOURCE_FAULTS):
         report = Report(outcomes=[], compile_error=stderr)
     else:
         raise ToolchainError(f"forge failed: {stderr[-600:]}")

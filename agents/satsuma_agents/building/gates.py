@@ -73,20 +73,19 @@ def check_interface(site: Site, files: Sequence[Source]) -> Source:
     if len(named) != 1:
         handed_in = ", ".join(file.path for file in files) or "nothing"
         raise Refused("interface", f"Hand in one file named {name}. You handed in {handed_in}.")
-    library = by_path(site.charter.library)
-    # The rest of the library may import this file, and must still compile beside it.
-    roots = [path, *(other for other, content in library.items() if name in content)]
-    required = compile_sources(roots, library).interfaces(path)
+    try:
+        required = compile_sources([path], by_path(site.charter.library)).interfaces(path)
+    except CompileError as error:
+        raise ToolchainError(f"the charter's {name} does not compile: {error}") from None
     try:
         offered = compile_sources([path], {**site.library, path: named[0].content}).interfaces(path)
-        faults = [f"{name} does not declare interface {each}." for each in required if each not in offered]
-        for interface in filter(offered.__contains__, required):
-            faults += _lacks(interface, required[interface], offered[interface])
-        if faults:
-            raise Refused("interface", "\n".join(faults))
-        compile_sources(roots, {**site.library, path: named[0].content})
     except CompileError as error:
         raise Refused("interface", str(error)) from None
+    faults = [f"{name} does not declare interface {each}." for each in required if each not in offered]
+    for interface in filter(offered.__contains__, required):
+        faults += _lacks(interface, required[interface], offered[interface])
+    if faults:
+        raise Refused("interface", "\n".join(faults))
     return Source(path=path, content=named[0].content)
 
 

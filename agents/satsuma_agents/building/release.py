@@ -40,8 +40,8 @@ class Release(Document):
                 f"Release of {self.component}, built by {self.builder}.",
                 *map(self._deployed, plan.steps),
                 *(f"- Setup call: {call.step}.{_call(call)}." for call in plan.setup),
-                f"\n{self.tests_passed} of the builder's tests and {self.conformance_passed} conformance tests "
-                "passed, and none failed. Slither found nothing of High impact.",
+                f"\n{self.tests_passed} of the builder's tests and {self.conformance_passed} conformance "
+                "tests passed, and none failed. Slither found nothing of High impact.",
                 f"\nSecurity review by {self.reviewer}: {self.review.summary}",
                 *(f"- {each.severity}, {each.location}: {each.problem}" for each in self.review.concerns),
                 f"\nOperating manual:\n{self.product.manual}",

@@ -45,7 +45,11 @@ def analyse(compilation: Compilation, under: str) -> list[Finding]:
 
 
 def _run(compilation: Compilation, under: str) -> bytes:
-    files = {**compilation.sources, "output.json": orjson.dumps(compilation.output).decode()}
+    # The same length, so that source offsets hold.
+    files = {
+        path: text.replace("slither-disable", "slither-ignored") for path, text in compilation.sources.items()
+    }
+    files |= {"output.json": orjson.dumps(compilation.output).decode()}
     with process.workspace(files) as folder:
         try:
             finished = process.run(
@@ -62,5 +66,6 @@ def _run(compilation: Compilation, under: str) -> bytes:
         except process.OutOfTime as late:
             raise AnalysisError(f"Slither {late}") from None
     if not finished.ok:
-        raise AnalysisError(f"Slither failed: {finished.stderr.rpartition(chr(10))[2]}")
+        cause = finished.stderr.rpartition("\n")[2].replace(f"{folder}/", "")
+        raise AnalysisError(f"Slither failed: {cause}")
     return finished.stdout

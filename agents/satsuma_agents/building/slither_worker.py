@@ -14,7 +14,7 @@ from crytic_compile.compiler.compiler import CompilerVersion
 from crytic_compile.platform.solc_standard_json import SolcStandardJson, parse_standard_json_output
 from slither import Slither
 from slither.detectors import all_detectors
-from slither.detectors.abstract_detector import AbstractDetector, classification_txt
+from slither.detectors.abstract_detector import classification_txt
 
 SOLC_VERSION = "0.8.39"
 
@@ -35,13 +35,8 @@ class Compiled(SolcStandardJson):
 
 def findings(under: str, impacts: list[str]) -> list[dict[str, str]]:
     slither = Slither(CryticCompile(Compiled()))
-    slither.show_ignored_findings = True
     for detector in vars(all_detectors).values():
-        if (
-            isinstance(detector, type)
-            and issubclass(detector, AbstractDetector)
-            and classification_txt[detector.IMPACT] in impacts
-        ):
+        if classification_txt.get(getattr(detector, "IMPACT", None)) in impacts:
             slither.register_detector(detector)
     return [
         {

@@ -39,6 +39,11 @@ class Toolchain:
             raise ToolchainError("npm has no build of forge for this system: use Linux or macOS")
         return found[0]
 
+    @property
+    def paths(self) -> list[Path]:
+        """What the tools must be able to read. Some builds of Node.js keep shared libraries beside it."""
+        return [self.folder, self.node, self.node.parent.parent / "lib"]
+
     def package_file(self, path: str) -> Path:
         return self.folder / "node_modules" / path
 
@@ -65,18 +70,33 @@ def preflight() -> None:
     """Raises `ToolchainError`, naming the cause and the remedy, unless every gate can run here."""
     if importlib.util.find_spec("slither") is None:
         raise ToolchainError("Slither is not installed: run `pip install slither-analyzer`")
-    toolchain()
+    tools = toolchain()
+    for command in (tools.solc, [tools.forge]):
+        if (fault := _fault_when_confined(tools, command)) is not None:
+            needed = "Linux 5.13 or later with Landlock on" if sys.platform == "linux" else "sandbox-exec"
+            raise ToolchainError(
+                f"{command[-1].name} does not run confined ({fault}): that needs {needed}; to go without, "
+                f"set {process.UNCONFINED_VARIABLE}=1, which trusts the builder with this machine"
+            )
+
+
+def _fault_when_confined(tools: Toolchain, command: list[Path]) -> str | None:
     try:
         with process.workspace({}) as folder:
-            process.run(
-                ["/bin/sh", "-c", ":"], folder, timeout_s=PROBE_TIMEOUT_S, environment={}, confined_to=[]
+            finished = process.run(
+                [*command, "--version"],
+                folder,
+                timeout_s=PROBE_TIMEOUT_S,
+                environment={"HOME": str(folder)},
+                confined_to=tools.paths,
             )
-    except ToolchainError as error:
-        needed = "Linux 5.13 or later with Landlock on" if sys.platform == "linux" else "sandbox-exec"
-        raise ToolchainError(
-            f"Solidity tests cannot be confined here ({error}): use a system with {needed}, "
-            f"or set {process.UNCONFINED_VARIABLE}=1 if you trust the builder with this machine"
-        ) from None
+    except (ToolchainError, process.OutOfTime) as error:
+        return str(error)
+    return None if finished.ok else _one_line(finished.stderr)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(clipped(text, 300).split())
 
 
 def _folder() -> Path:
@@ -119,6 +139,6 @@ def _install(node: Path, folder: Path) -> None:
     except process.OutOfTime as late:
         raise ToolchainError(f"{failed} (it {late})") from None
     if not finished.ok:
-        raise ToolchainError(f"{failed} ({' '.join(clipped(finished.stderr, 300).split())})")
+        raise ToolchainError(f"{failed} ({_one_line(finished.stderr)})")
     Toolchain(partial, node).forge.chmod(0o755)
     partial.rename(folder)

@@ -5,7 +5,7 @@ from typing import Literal
 from satsuma_agents.roles.builder import BuilderBrief, Delivery
 
 # These do not judge the code alone, so the same work may pass them on another try.
-_WORTH_REPEATING = ("reviewer", "deploy", "council")
+_WORTH_REPEATING = ("reviewer", "deploy", "council", "unknown")
 _REMEDY = "A model is needed: run with --mind claude, or --role builder=claude."
 
 
