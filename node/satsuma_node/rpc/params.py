@@ -13,6 +13,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 from satsuma_node.rpc.errors import InvalidParams
+from satsuma_node.rpc.limits import MAX_ITEMS
 
 T = TypeVar("T")
 Parser = Callable[[Any], Any]
@@ -56,6 +57,15 @@ def exactly(kind: type[T], name: str) -> Callable[[object], T]:
     return parse
 
 
+def bounded_list(item: Callable[[Any], T], limit: int) -> Callable[[object], list[T]]:
+    def parse(value: object) -> list[T]:
+        if not isinstance(value, list) or len(value) > limit:
+            raise ValueError(f"expected a list of at most {limit} items")
+        return [item(each) for each in value]
+
+    return parse
+
+
 Hash = Annotated[bytes, sized(32)]
 
 _PLAIN: dict[Any, Parser] = {
@@ -73,8 +83,7 @@ def parser_of(hint: Any) -> Parser:
         parse: Parser = arguments[-1]
         return parse
     if origin is list:
-        items, item = exactly(list, "a list"), parser_of(arguments[0])
-        return lambda value: [item(each) for each in items(value)]
+        return bounded_list(parser_of(arguments[0]), MAX_ITEMS)
     if origin in (Union, UnionType):
         (present,) = [parser_of(each) for each in arguments if each is not NoneType]
         return lambda value: None if value is None else present(value)

@@ -1,0 +1,3 @@
+from satsuma_lab.cli import main
+
+main()

@@ -1,0 +1,36 @@
+"""The `satsuma` command. It exits with 0 on success, 1 if a goal is not met, and 2 on bad input."""
+
+import sys
+
+import typer
+
+from satsuma_lab.commands import Mistake, Unmet, actors, node, run
+from satsuma_lab.commands.open import open_run
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+app.command("run")(run.run)
+app.command("open")(open_run)
+app.command("node")(node.node)
+app.command("relay")(actors.relay)
+app.command("agent")(actors.agent)
+app.command("operate")(actors.operate)
+app.command("world")(actors.world)
+
+
+@app.callback()
+def satsuma() -> None:
+    """An AI with an objective and a treasury: models decide, a blockchain enforces, anyone can check."""
+
+
+def main() -> None:
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="satsuma", standalone_mode=False))
+    except Unmet as unmet:
+        message, status = str(unmet), 1
+    except Mistake as mistake:
+        message, status = str(mistake), 2
+    except typer.TyperException as error:
+        message, status = f"{error.format_message()} See --help.", 2
+    print("satsuma:", *message.split(), file=sys.stderr)
+    sys.exit(status)

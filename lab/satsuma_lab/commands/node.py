@@ -1,0 +1,83 @@
+"""`satsuma node`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from satsuma_lab.commands import Mistake
+
+DEFAULT_SEALING = "2000"
+
+
+def node(
+    chain: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="satsuma-dev, tangerine-dev, or a chain spec.")
+    ] = None,
+    dev: Annotated[
+        bool, Option("--dev", help="Short for --chain satsuma-dev --tmp --sealing instant.")
+    ] = False,
+    rpc_port: Annotated[
+        int, Option(metavar="PORT", min=0, max=65535, help="For HTTP and WebSocket. 0 takes a free one.")
+    ] = 9944,
+    tmp: Annotated[bool, Option("--tmp", help="Keep the chain only until the node stops.")] = False,
+    base_path: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep the chain here. By default, in your data folder.")
+    ] = None,
+    sealing: Annotated[
+        str | None,
+        Option(
+            metavar="instant|manual|MS", help=f"When to make a block. By default, each {DEFAULT_SEALING} ms."
+        ),
+    ] = None,
+    key_file: Annotated[
+        Path | None, Option(metavar="FILE", help="The validator's secret URI. Dev chains need none.")
+    ] = None,
+    read_only: Annotated[
+        bool, Option("--read-only", help="Serve a stored chain and change nothing.")
+    ] = False,
+    rpc_external: Annotated[
+        bool, Option("--rpc-external", help="Listen on every interface, with unsafe methods off.")
+    ] = False,
+    rpc_cors: Annotated[
+        list[str] | None, Option(metavar="ORIGIN", help="A further web page that may call, or `all`.")
+    ] = None,
+) -> None:
+    """Run one node."""
+    if dev:
+        chain, tmp = chain or "satsuma-dev", tmp or base_path is None
+    if chain is None:
+        raise Mistake("no chain is named: give --chain NAME|FILE, or --dev")
+    if tmp and base_path:
+        raise Mistake("--tmp and --base-path contradict each other: give one")
+    if read_only and (tmp or sealing):
+        raise Mistake("--read-only serves a stored chain and makes no blocks: drop --tmp and --sealing")
+    if rpc_external and sealing == "manual":
+        raise Mistake("--rpc-external switches engine_createBlock off: choose another --sealing")
+
+    import logging
+
+    from platformdirs import user_data_path
+
+    from satsuma_node.errors import SetupError
+    from satsuma_node.node import Node, Settings
+    from satsuma_node.sealing import parse_sealing
+    from satsuma_node.service import RpcSettings, run
+    from satsuma_node.spec import ChainSpec
+
+    def announce(node: Node, address: str) -> None:
+        print(f"{node.spec.name} is at block {node.chain.head.number} on {address}", flush=True)
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("satsuma_node").setLevel(logging.INFO)
+    try:
+        spec = ChainSpec.load(chain)
+        folder = None if tmp else base_path or user_data_path("satsuma") / "chains" / spec.id
+        mode = None if read_only else parse_sealing(sealing or ("instant" if dev else DEFAULT_SEALING))
+        run(
+            Settings(spec, folder, mode, key_file),
+            RpcSettings(rpc_port, rpc_external, rpc_cors or ()),
+            announce,
+        )
+    except SetupError as error:
+        raise Mistake(str(error)) from None

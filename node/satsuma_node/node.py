@@ -1,0 +1,142 @@
+"""A node's parts, put together from its settings."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from satsuma_pallets.frame.api import RuntimeApi
+
+from satsuma_node.author import Author
+from satsuma_node.chain import Chain, block_rows
+from satsuma_node.database import Access, Database, Table
+from satsuma_node.errors import SetupError
+from satsuma_node.keys import DEV_NAMES, AuthorityKeys
+from satsuma_node.pool import Pool
+from satsuma_node.sealing import Sealing
+from satsuma_node.spec import ChainSpec
+from satsuma_pallets.aura import Aura
+from satsuma_pallets.frame.executive import Executive
+from satsuma_pallets.frame.genesis import GenesisError, build_genesis
+from satsuma_pallets.frame.runtime import Runtime
+from satsuma_pallets.frame.version import CODE_KEY
+from satsuma_pallets.grandpa import Grandpa
+from satsuma_pallets.primitives.scale import encode
+from satsuma_pallets.primitives.trie import StateTrie, Trie
+from satsuma_pallets.runtimes import RUNTIMES
+
+
+@dataclass(frozen=True)
+class Settings:
+    spec: ChainSpec
+    base_path: Path | None
+    """Without one, the chain lives in a temporary folder and is not synced to disk."""
+    sealing: Sealing | None
+    """Without one, the node is read-only."""
+    key_file: Path | None = None
+
+
+@dataclass(frozen=True)
+class Node:
+    """Everything that an RPC method can reach."""
+
+    spec: ChainSpec
+    runtime: Runtime
+    api: RuntimeApi
+    chain: Chain
+    pool: Pool
+    sealing: Sealing | None
+    author: Author | None
+
+
+@contextmanager
+def open_node(settings: Settings) -> Iterator[Node]:
+    spec = settings.spec
+    if spec.runtime not in RUNTIMES:
+        raise SetupError(f"{spec.id} names the runtime {spec.runtime!r}: give one of {', '.join(RUNTIMES)}")
+    runtime = RUNTIMES[spec.runtime]()
+    executive = Executive(runtime)
+    api = RuntimeApi(executive)
+    with _open_database(settings) as database:
+        if database.last(Table.HEADERS) is None and not database.read_only:
+            _write_genesis(database, spec, runtime, api)
+        _check_spec(database, spec)
+        chain = Chain(database, executive)
+        _check_runtime(chain)
+        pool = Pool(chain)
+        author = Author(chain, pool, _authority(chain, settings)) if settings.sealing else None
+        yield Node(spec, runtime, api, chain, pool, settings.sealing, author)
+
+
+@contextmanager
+def _open_database(settings: Settings) -> Iterator[Database]:
+    with ExitStack() as opened:
+        if settings.base_path is None:
+            folder, access = (
+                Path(opened.enter_context(TemporaryDirectory(prefix="satsuma-"))),
+                Access.THROWAWAY,
+            )
+        else:
+            folder, access = settings.base_path, Access.DURABLE if settings.sealing else Access.READ_ONLY
+        database = Database(folder, access)
+        opened.callback(database.close)
+        yield database
+
+
+def _write_genesis(database: Database, spec: ChainSpec, runtime: Runtime, api: RuntimeApi) -> None:
+    try:
+        block = build_genesis(runtime, spec.genesis, StateTrie(Trie(database.trie_node)))
+    except GenesisError as error:
+        raise SetupError(f"the genesis of {spec.id} is wrong ({error}): correct the chain spec") from None
+    database.write(
+        {
+            **block_rows(block, block.header, justification=None),
+            Table.META: {b"chain": spec.id.encode(), b"spec": spec.fingerprint()},
+            Table.VERSIONS: {runtime.version.code: encode(runtime.version)},
+            Table.METADATA: {runtime.version.code: api.metadata},
+        }
+    )
+
+
+def _check_spec(database: Database, spec: ChainSpec) -> None:
+    if database.get(Table.META, b"spec") != spec.fingerprint():
+        held = (database.get(Table.META, b"chain") or b"no chain").decode()
+        raise SetupError(
+            f"{database.folder} holds {held}, whose genesis is not that of this {spec.id} spec: "
+            "give the spec that it was made from, or another --base-path"
+        )
+
+
+def _check_runtime(chain: Chain) -> None:
+    needed, ours = chain.head_state.get(CODE_KEY) or b"", chain.executive.runtime.version.code
+    if needed != ours and not chain.database.read_only:
+        raise SetupError(
+            f"the chain runs {needed.decode()} and this release implements {ours.decode()}: "
+            "use a release that has it, or --read-only"
+        )
+
+
+def _authority(chain: Chain, settings: Settings) -> AuthorityKeys:
+    """The keys that the chain obeys. A development chain's are well known, so it needs no file."""
+    runtime, spec = chain.executive.runtime, settings.spec
+    with chain.reading(chain.head.number):
+        authors = runtime[Aura].authorities.get()
+        voters = [key for key, _ in runtime[Grandpa].authorities.get()]
+    if len(authors) != 1:
+        raise SetupError(f"{spec.id} has {len(authors)} validators: give Session.validators exactly one")
+    dev_uris = [f"//{name}" for name in DEV_NAMES] if spec.chain_type == "Development" else []
+    candidates = (
+        [_read_keys(settings.key_file)] if settings.key_file else map(AuthorityKeys.from_uri, dev_uris)
+    )
+    for keys in candidates:
+        if [keys.aura_public] == authors and [keys.grandpa_public] == voters:
+            return keys
+    raise SetupError(f"this node lacks the keys of {spec.id}'s validator: give them with --key-file")
+
+
+def _read_keys(path: Path) -> AuthorityKeys:
+    try:
+        return AuthorityKeys.from_uri(path.read_text(encoding="utf-8", errors="replace").strip())
+    except (OSError, ValueError) as error:
+        raise SetupError(f"cannot use the key file {path} ({error}): give another --key-file") from None

@@ -1,0 +1,17 @@
+"""What one client may ask of the node."""
+
+MAX_REQUEST_BYTES = 15 << 20
+MAX_RESPONSE_BYTES = 32 << 20
+MAX_NESTING = 16
+MAX_BATCH = 1000
+MAX_BATCH_S = 10
+"""Calls of a batch that have not begun by then are refused, since no block is sealed meanwhile."""
+MAX_CONNECTIONS = 256
+MAX_SUBSCRIPTIONS = 1024
+"""For each connection."""
+MAX_BACKLOG_BYTES = 8 << 20
+"""A connection that leaves more notifications than this unread is closed."""
+MAX_ITEMS = 1000
+"""In a list that is a parameter, and in a page of keys."""
+REQUEST_TIMEOUT_S = 30
+"""For the body of an HTTP request to arrive."""

@@ -1,0 +1,56 @@
+"""Unmodified clients against a live node."""
+
+from substrateinterface import Keypair, SubstrateInterface
+
+from tests.support.javascript import run_script
+
+ALICE, BOB = Keypair.create_from_uri("//Alice"), Keypair.create_from_uri("//Bob")
+ENDOWMENT = 10**24
+DEV_ACCOUNTS = 16
+AMOUNT = 12345 * 10**18
+
+
+def test_substrate_interface_reads_signs_and_follows_a_transfer_to_finality(start_node):
+    with SubstrateInterface(start_node(sealing="instant").url) as client:
+
+        def send(value):
+            call = client.compose_call(
+                "Balances", "transfer_keep_alive", {"dest": BOB.ss58_address, "value": value}
+            )
+            extrinsic = client.create_signed_extrinsic(call, ALICE, era={"period": 64})
+            return client.submit_extrinsic(extrinsic, wait_for_finalization=True)
+
+        def free(keys, at=None):
+            return client.query("System", "Account", [keys.ss58_address], block_hash=at).value["data"]["free"]
+
+        assert (client.chain, client.token_decimals, client.ss58_format) == ("Satsuma Development", 18, 42)
+        assert len(list(client.query_map("System", "Account", page_size=5))) == DEV_ACCOUNTS
+
+        receipt = send(AMOUNT)
+
+        assert receipt.is_success
+        assert receipt.block_hash == client.get_chain_finalised_head()
+        assert "Transfer" in [event.value["event_id"] for event in receipt.triggered_events]
+        assert free(BOB) == ENDOWMENT + AMOUNT
+        assert free(ALICE) == ENDOWMENT - AMOUNT - receipt.total_fee_amount
+        assert free(BOB, at=client.get_block_hash(0)) == ENDOWMENT
+        assert client.get_block(receipt.block_hash, include_author=True)["author"] == ALICE.ss58_address
+        assert send(2**127).error_message["name"] == "InsufficientBalance"
+
+
+def test_polkadot_js_reads_signs_and_follows_a_transfer_to_finality(start_node):
+    node = start_node("tangerine-dev", sealing="instant")
+
+    seen = run_script("polkadot/transfer.js", {"url": node.url, "amount": str(AMOUNT)})
+
+    assert seen["chain"] == "tangerine Development"
+    assert seen["statuses"] == ["Ready", "InBlock", "Finalized"]
+    assert {"balances.Transfer", "system.ExtrinsicSuccess"} <= set(seen["events"])
+    assert seen["estimatedFee"] == seen["paidFee"]
+    assert seen["balances"] == [str(ENDOWMENT), str(ENDOWMENT + AMOUNT)]
+    assert seen["oldBalance"] == str(ENDOWMENT)
+    assert seen["error"] == "InsufficientBalance"
+    assert seen["accounts"] == DEV_ACCOUNTS
+    assert seen["author"] == BOB.ss58_address
+    assert seen["engine"] == "FRNK"
+    assert seen["headerHash"] == seen["justified"] == seen["blockHash"] == node.rpc("chain_getBlockHash", 1)
