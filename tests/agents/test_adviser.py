@@ -1,5 +1,6 @@
 import re
 import threading
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -49,7 +50,7 @@ def test_each_retry_is_told_what_was_wrong(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "nonsense", ["", "banana", "[]", "null", "[" * 100_000, '{"verdict": "\\ud800"}'], ids=len
+    "nonsense", ["", "banana", "[]", "null", "\ud800", "[" * 100_000, '{"verdict": "\\ud800"}'], ids=len
 )
 def test_nonsense_ends_unanswered_and_stays_so_after_a_restart(tmp_path, nonsense):
     result = solver(tmp_path, *[nonsense] * MAX_ATTEMPTS).consult(SOLVER, RIDDLE)
@@ -64,6 +65,12 @@ def test_another_mind_may_try_where_one_gave_nonsense(tmp_path):
     better.label = "better"
 
     assert Adviser(tmp_path, Jobs(), minds={"solver": better}).consult(SOLVER, RIDDLE).mind == "better"
+
+
+def test_a_journaled_answer_that_no_longer_fits_its_role_is_asked_again(tmp_path):
+    hearsay = Riddle(question="?", hearsay="so they say")
+    solver(tmp_path, '{"verdict": "no", "confidence": 100}').consult(replace(SOLVER, check=None), hearsay)
+    assert solver(tmp_path, YES).consult(SOLVER, hearsay).answer.verdict == "yes"
 
 
 def test_a_choice_in_another_letter_case_is_understood(tmp_path):

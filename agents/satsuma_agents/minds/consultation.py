@@ -3,6 +3,7 @@
 import logging
 import threading
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
@@ -62,10 +63,10 @@ class Consultations:
         while True:
             calls = self._journal.calls(role.name, question.brief_hash)
             # Another mind's answer stands, as it may have been acted on. Its failures do not bind this one.
-            if answered := next((call for call in calls if call.outcome is Outcome.ANSWERED), None):
-                return Answered(
-                    read_answer(role, brief, answered.text), answered.author, answered.prompt_hash
-                )
+            for call in (each for each in calls if each.outcome is Outcome.ANSWERED):
+                # An answer from an earlier release may no longer fit the role.
+                with suppress(ValueError):
+                    return Answered(read_answer(role, brief, call.text), call.author, call.prompt_hash)
             own = [call for call in calls if call.mind == mind.label]
             if unanswered := _given_up(role.name, own):
                 return unanswered
@@ -128,6 +129,8 @@ class Consultations:
 
 
 def _checked(reply: Reply, question: Question) -> Reply:
+    # JSON can spell half of a surrogate pair, which neither the journal nor a file can hold.
+    reply = replace(reply, text=reply.text.encode(errors="replace").decode())
     if reply.outcome is Outcome.ANSWERED:
         try:
             read_answer(question.role, question.brief, reply.text)

@@ -135,6 +135,10 @@ class Policy(Form):
     prompt: str = Field(min_length=1, max_length=4_000)
     """Advice to the operator on choosing. No safety rule belongs here: put it in a guard or a bound."""
 
+    def values(self) -> list[str]:
+        """The names of the reads and the derived values."""
+        return [read.name for read in self.reads] + [derived.name for derived in self.derived]
+
     def expressions(self) -> Iterator[tuple[str, Expression, list[str]]]:
         """Every expression, with where it is and the parameters that it may name."""
         for read in self.reads:
@@ -154,7 +158,7 @@ class Policy(Form):
 
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
-        values = [read.name for read in self.reads] + [derived.name for derived in self.derived]
+        values = self.values()
         require_distinct("value", values)
         require_distinct("action", (action.name for action in self.actions))
         for action in self.actions:

@@ -25,7 +25,7 @@ def rehearse(
         return Rehearsed(problems=missing, notes=[])
     situation = Situation(policy, readings)
     problems, notes = [], []
-    for name in (each.name for each in (*policy.reads, *policy.derived)):
+    for name in policy.values():
         try:
             situation.value(name)
         except WrongResult as error:
