@@ -30,6 +30,18 @@ class ModuleFailure(Failure, name="Module", unnamed=True):
     error: ModuleError
 
 
+class DispatchResult(Choice, path="Result"):
+    """How an inner call ended, for an event to report."""
+
+
+class Ok(DispatchResult, unnamed=True):
+    value: tuple[()] = ()
+
+
+class Err(DispatchResult, unnamed=True):
+    failure: Failure
+
+
 class DispatchError(Exception):
     """Raised to fail a call and undo its effects.
 

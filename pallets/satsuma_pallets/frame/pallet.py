@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING, Any, get_type_hints
 
-from satsuma_pallets.frame.calls import CallSpec
+from satsuma_pallets.frame.calls import CallSpec, RuntimeCall
 from satsuma_pallets.frame.errors import Error
 from satsuma_pallets.frame.events import Event, EventRecord
 from satsuma_pallets.frame.storage import Constant, Declaration, Item
+from satsuma_pallets.frame.validity import Invalid, TransactionValidityError, Validity
 from satsuma_pallets.primitives.types import Record
 
 if TYPE_CHECKING:
@@ -40,6 +41,18 @@ class Pallet:
 
     def on_finalize(self) -> None:
         """Runs after a block's extrinsics. It must not fail, and its work must be bounded."""
+
+    def validate_unsigned(self, call: RuntimeCall) -> Validity:
+        """Admit one of this pallet's calls to the pool without a signature, and so without a fee."""
+        raise TransactionValidityError(Invalid.Call, f"{call.spec} must be signed")
+
+    def pre_dispatch(self, call: RuntimeCall) -> Validity:
+        """Admit an unsigned call to a block. Override it where the call repeats every check itself."""
+        return self.validate_unsigned(call)
+
+    def refund(self, weight: int) -> None:
+        """Hand back weight that the current call declared and did not use, and the fee for it."""
+        self.runtime.state.refunded_weight += weight
 
     def emit(self, event: Event) -> None:
         state = self.runtime.state

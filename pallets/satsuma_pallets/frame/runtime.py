@@ -10,6 +10,7 @@ from satsuma_pallets.frame.origin import Origin
 from satsuma_pallets.frame.outer import OuterEnum, pallet_enums
 from satsuma_pallets.frame.pallet import Pallet
 from satsuma_pallets.frame.state import State
+from satsuma_pallets.frame.version import RuntimeVersion
 from satsuma_pallets.primitives.codec import Codec
 from satsuma_pallets.primitives.scale import Codecs
 
@@ -23,6 +24,7 @@ class Runtime:
 
     def __init__(self, name: str, pallets: Sequence[tuple[int, type[Pallet]]]) -> None:
         self.name = name
+        self.version = RuntimeVersion.of(name)
         self.codecs = Codecs()
         calls, events = OuterEnum(f"{name}_runtime::RuntimeCall"), OuterEnum(f"{name}_runtime::RuntimeEvent")
         self.call_codec: Codec[RuntimeCall] = calls.codec
@@ -58,6 +60,14 @@ class Runtime:
                 del self.state
             else:
                 self.state = outer
+
+    def initialize(self) -> None:
+        for pallet in self.pallets:
+            pallet.on_initialize()
+
+    def finalize(self) -> None:
+        for pallet in self.pallets:
+            pallet.on_finalize()
 
     def call(self, method: Callable[..., bytes | None], *arguments: Any, **named: Any) -> RuntimeCall:
         """Build a call: `runtime.call(System.remark, remark=b"hello")`."""

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, Protocol
 
 from satsuma_pallets.frame.events import EventRecord, Initialization, Phase
+from satsuma_pallets.primitives.trie import Update
 
 MAIN = b""
 """The name of the main trie. A child trie has any other."""
@@ -25,6 +26,9 @@ class Backend(Protocol):
     def child_root(self, child: bytes, changes: Mapping[bytes, bytes | None]) -> bytes:
         """The root that a child trie would have after `changes`."""
 
+    def update(self, main: Changes, children: Mapping[bytes, Changes]) -> Update:
+        """The next state's root and new trie nodes. This state stays as it is."""
+
 
 class State:
     """Everything that a block has done so far. A rollback undoes all of it together."""
@@ -39,6 +43,8 @@ class State:
         """Forgotten at the end of the block. Write it with `set_scratch`, and never mutate a value."""
         self.events: list[EventRecord] = []
         self.phase: Phase = Initialization()
+        self.refunded_weight = 0
+        """Handed back by the current extrinsic. No rollback touches it: work that was not done stays so."""
         self._undo: list[tuple[dict[Any, Any], Any, Any]] = []
         self._reads: set[bytes] | None = None
 

@@ -1,7 +1,11 @@
 """Whether an extrinsic may enter the pool or a block."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
+
+from satsuma_pallets.frame.errors import DispatchError
 
 
 class Invalid(IntEnum):
@@ -36,3 +40,19 @@ class Validity:
     sender: bytes | None = None
     nonce: int = 0
     priority: int = 0
+
+
+@contextmanager
+def contained() -> Iterator[None]:
+    """Whatever goes wrong with one extrinsic makes it invalid. A bug must not stop the chain.
+
+    Only an unexpected exception becomes the error's `__cause__`, for the node to log.
+    """
+    try:
+        yield
+    except TransactionValidityError:
+        raise
+    except DispatchError as error:
+        raise TransactionValidityError(Invalid.Call, str(error)) from None
+    except Exception as error:
+        raise TransactionValidityError(Invalid.Call, f"the runtime failed on it: {error!r:.200}") from error

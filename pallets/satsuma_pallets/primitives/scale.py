@@ -87,6 +87,8 @@ class Codecs:
                 return codec.array(size, path)
             case MaxLen(limit):
                 return self._build(base, limit)
+            case Codec():
+                return marker
         raise TypeError(f"{marker!r} is not a SCALE marker")
 
     def _declared(self, cls: type) -> Codec[Any]:

@@ -2,6 +2,7 @@
 
 A type is an ordinary annotation: mypy sees `int` or `bytes`, and `scale.Codecs` reads the marker
 beside it. `bool`, `bytes`, `str`, `list[T]`, `tuple[A, B]`, `T | None` and `IntEnum` need no marker.
+A ready-made `Codec` is a marker too.
 """
 
 from dataclasses import dataclass
