@@ -1,0 +1,115 @@
+"""The council: each seat judges a matter alone, and votes with its own key."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from satsuma_agents.loop.dossier import Matter, seat_brief
+from satsuma_agents.loop.records import Reasoning
+from satsuma_agents.loop.situation import pinned
+from satsuma_agents.minds import Adviser, Answered, Unanswered
+from satsuma_agents.roles.seats import SEATS, Ballot, SeatBrief
+from satsuma_runtime import (
+    Chain,
+    Governor,
+    Hash,
+    Head,
+    Key,
+    Proposal,
+    Registry,
+    Satsuma,
+    Signer,
+    Stage,
+    batch_all,
+    blake2_256,
+)
+
+MAJORITY = 2
+MAX_LOOK_BACK = 32
+
+
+@dataclass(frozen=True)
+class Deliberation:
+    """Each seat's answer so far. None while a seat is still thinking."""
+
+    brief: SeatBrief
+    answers: tuple[Answered[Ballot] | Unanswered | None, ...]
+
+    @property
+    def ballots(self) -> list[Ballot]:
+        return [each.answer for each in self.answers if isinstance(each, Answered)]
+
+    @property
+    def over(self) -> bool:
+        """Two seats that agree need not wait for the third."""
+        votes = [ballot.vote for ballot in self.ballots]
+        return max(votes.count("aye"), votes.count("nay")) >= MAJORITY or None not in self.answers
+
+    @property
+    def silences(self) -> list[str]:
+        seats = zip(SEATS, self.answers, strict=True)
+        return [f"{seat.name}: {each.reason}" for seat, each in seats if isinstance(each, Unanswered)]
+
+
+class Council:
+    """The loop has a draft deliberated before submitting it, so that no seat can miss the voting window.
+
+    Any other proposal that appears on chain is judged in the same way from the moment that it is seen.
+    """
+
+    def __init__(self, chain: Satsuma, remote: Chain, keys: Sequence[Key], adviser: Adviser) -> None:
+        self._chain, self._remote, self._adviser = chain, remote, adviser
+        self._signers = [Signer(chain, key) for key in keys]
+        self._first_unsettled = 0
+
+    def deliberate(self, matter: Matter, head: Head) -> Deliberation:
+        payload_hash = self._chain.governor.payload_hash(matter.payload, head)
+        make = partial(seat_brief, self._chain, self._remote, matter, head, head)
+        return self._ask(matter.subject, blake2_256(matter.case), payload_hash, make, head)
+
+    def step(self, head: Head) -> None:
+        """Cast the votes that are ready. A seat that gave no answer abstains."""
+        count = self._chain.governor.proposal_count(head)
+        earliest = max(self._first_unsettled, count - MAX_LOOK_BACK)
+        unsettled = [index for index in range(earliest, count) if not self._vote_on(index, head)]
+        self._first_unsettled = min(unsettled, default=count)
+
+    def _vote_on(self, index: int, head: Head) -> bool:
+        """True once no seat has anything left to do about this proposal."""
+        proposal = self._chain.governor.proposal(index, head)
+        assert proposal is not None
+        waiting = set(range(len(SEATS))) - {vote.seat for vote in proposal.votes}
+        if not waiting or head.number >= proposal.voting_ends_at or proposal.stage is Stage.CANCELLED:
+            return True
+        make = partial(self._brief_from_chain, index, proposal, head)
+        deliberation = self._ask(proposal.subject, proposal.document, proposal.payload_hash, make, head)
+        for seat in sorted(waiting):
+            answer, signer = deliberation.answers[seat], self._signers[seat]
+            if isinstance(answer, Answered) and signer.idle(head):
+                ballot = answer.answer
+                reasoning = Reasoning(
+                    seat=SEATS[seat].name,
+                    mind=answer.mind,
+                    prompt_hash=answer.prompt_hash,
+                    simulation_failure=deliberation.brief.simulation.failure,
+                    **dict(ballot),
+                ).encode()
+                aye, document = ballot.vote == "aye", blake2_256(reasoning)
+                vote = Governor.vote(index, proposal.payload_hash, aye, ballot.confidence, document)
+                signer.submit(batch_all([Registry.publish(reasoning), vote]), head)
+        return all(isinstance(deliberation.answers[seat], Unanswered) for seat in waiting)
+
+    def _brief_from_chain(self, index: int, proposal: Proposal, head: Head) -> SeatBrief:
+        payload = self._chain.governor.payload(index, head)
+        assert payload is not None
+        matter = Matter(proposal.subject, self._chain.documents[proposal.document], payload)
+        return seat_brief(
+            self._chain, self._remote, matter, head, self._chain.head_at(proposal.proposed_at - 1)
+        )
+
+    def _ask(
+        self, subject: str, case: Hash, payload: Hash, make: Callable[[], SeatBrief], head: Head
+    ) -> Deliberation:
+        key = f"council:{subject}:{case.hex()}:{payload.hex()}"
+        brief = pinned(self._adviser.journal, key, SeatBrief, make)
+        return Deliberation(brief, tuple(self._adviser.ask(seat, brief, head.time_s) for seat in SEATS))

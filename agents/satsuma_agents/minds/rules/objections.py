@@ -1,0 +1,69 @@
+"""What a rule can see wrong with a proposal. Each seat weighs some of these."""
+
+from collections.abc import Callable, Iterator
+
+from satsuma_agents.roles.seats import Ballot, SeatBrief
+
+Objections = Callable[[SeatBrief], Iterator[str]]
+
+CONTRACT_CALLS = {"EVM.call", "Governor.remote"}
+
+# For each kind of subject: the call that it is about, and those that may go with it.
+BUSINESS = {
+    "build": ("Ledger.commission", set()),
+    "interface": ("Ledger.publish_interface", set()),
+    "attest": ("Ledger.attest", CONTRACT_CALLS),
+    "operation": ("Operations.open", {"Treasury.fund"}),
+    "retire": ("Operations.retire", set()),
+}
+
+
+def ballot(brief: SeatBrief, approval: str, *concerns: Objections) -> Ballot:
+    found = [objection for concern in concerns for objection in concern(brief)]
+    if found:
+        return Ballot(explanation=" ".join(found)[:4000], vote="nay", confidence=100)
+    return Ballot(explanation=approval, vote="aye", confidence=70)
+
+
+def would_fail(brief: SeatBrief) -> Iterator[str]:
+    if not brief.simulation.lands:
+        yield f"It fails in simulation: {brief.simulation.failure}."
+
+
+def unlike_its_subject(brief: SeatBrief) -> Iterator[str]:
+    kind = brief.subject.partition(":")[0]
+    if kind not in BUSINESS:
+        yield "Its subject is no business that rules can judge."
+        return
+    main, others = BUSINESS[kind]
+    names = [each.call for each in (*brief.calls, *brief.follow_up)]
+    if names.count(main) != 1:
+        yield f"A proposal of this kind makes one call to {main}."
+    for name in sorted(set(names) - others - {main}):
+        yield f"{name} has no place in a proposal of this kind."
+
+
+def out_of_turn(brief: SeatBrief) -> Iterator[str]:
+    running = [each.operation for each in brief.situation.operations if each.closed_because is None]
+    for each in (*brief.calls, *brief.follow_up):
+        if each.call == "Operations.retire" and each.arguments["operation"] in running:
+            yield "The operation's operator has not closed it."
+        starts = each.call in ("Ledger.commission", "Operations.open")
+        if starts and all(result.met for result in brief.situation.key_results):
+            yield "Every key result is met, so nothing new is needed."
+
+
+def reaches_too_far(brief: SeatBrief) -> Iterator[str]:
+    calls = (*brief.calls, *brief.follow_up)
+    attested = str([each.arguments["contracts"] for each in calls if each.call == "Ledger.attest"])
+    terms = [each.arguments["terms"] for each in calls if each.call == "Operations.open"]
+    used = [each["uses"] for each in terms if isinstance(each, dict)]
+    for each in calls:
+        if each.call in CONTRACT_CALLS:
+            if each.contract_call == "unknown":
+                yield "It calls a contract in a way that no known ABI explains."
+            if str(each.arguments["target"]) not in attested:
+                yield f"It calls {each.arguments['target']}, which it does not attest."
+        claim = each.arguments.get("claim")
+        if each.call == "Treasury.fund" and not any(isinstance(u, list) and claim in u for u in used):
+            yield f"It funds {claim}, which the operation does not use."
