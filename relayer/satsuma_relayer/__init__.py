@@ -1,1 +1,10 @@
-"""Carries consensus proofs, requests, responses and timeouts between two chains."""
+"""Carries consensus proofs, requests, responses and timeouts between two chains.
+
+`Relayer` is the way in. `backlog` reads what is outstanding, `work` decides what is due, `cargo`
+proves it, and `lane` submits it to one chain.
+"""
+
+from satsuma_relayer.lane import Shipment
+from satsuma_relayer.relayer import Relayer
+
+__all__ = ["Relayer", "Shipment"]

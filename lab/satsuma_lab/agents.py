@@ -1,0 +1,50 @@
+"""Puts the loop and the operator together from keys and minds."""
+
+from pathlib import Path
+
+from satsuma_agents import minds
+from satsuma_agents.building import toolchain
+from satsuma_agents.building.builds import Builds
+from satsuma_agents.building.errors import ToolchainError
+from satsuma_agents.journal import JournalError
+from satsuma_agents.loop.council import Council
+from satsuma_agents.loop.history import History
+from satsuma_agents.loop.proposer import Loop
+from satsuma_agents.loop.research import Research
+from satsuma_agents.loop.retirement import Retirement
+from satsuma_agents.minds import Adviser, BudgetSpent, MindError
+from satsuma_agents.operating import MindUnavailable, Openings, Operator
+from satsuma_agents.roles import all_roles
+from satsuma_lab.commands import Mistake
+from satsuma_lab.keys import SEAT_NAMES, KeyFolder
+from satsuma_lab.run_folder import Minds
+from satsuma_runtime import Chain, Satsuma
+
+HALTS = (BudgetSpent, MindUnavailable, MindError, JournalError, ToolchainError)
+"""What stops an agent until a person mends it. Nothing is lost, and the message gives the remedy."""
+
+
+def preflight(chosen: Minds, builds: bool = True) -> None:
+    """Find a missing tool or a mind that cannot answer before anything is started or spent."""
+    try:
+        minds.preflight(chosen.settings(), all_roles())
+        if builds:
+            toolchain.preflight()
+    except (MindError, ToolchainError) as error:
+        raise Mistake(str(error)) from None
+
+
+def make_loop(
+    home: Satsuma, remote: Chain, keys: KeyFolder, adviser: Adviser, folder: Path, gate_latency_s: int = 0
+) -> Loop:
+    council = Council(home, remote, [keys[name] for name in SEAT_NAMES], adviser)
+    workstreams = (
+        Retirement(home),
+        Builds(home, remote, keys["deployer"], adviser, History(home), folder, gate_latency_s),
+        Research(home, adviser, Openings(home, remote, adviser).next),
+    )
+    return Loop(home, keys["proposer"], council, workstreams)
+
+
+def make_operator(home: Satsuma, remote: Chain, keys: KeyFolder, adviser: Adviser) -> Operator:
+    return Operator(home, remote, keys["operator"], adviser)

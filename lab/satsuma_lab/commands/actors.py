@@ -1,0 +1,137 @@
+"""`satsuma relay`, `agent`, `operate` and `world`: one actor each, against nodes that are already running."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from satsuma_lab.commands import Mistake, Unmet, options
+from satsuma_lab.commands.options import SATSUMA_URL, TANGERINE_URL
+
+if TYPE_CHECKING:
+    from satsuma_agents.minds import Adviser
+    from satsuma_lab.run_folder import Minds
+    from satsuma_runtime import Chain, Satsuma
+
+Out = Annotated[Path, Option("--out", metavar="DIR", help="Where to keep the journal and the transcripts.")]
+
+
+def agent(
+    keys: options.Keys,
+    out: Out,
+    satsuma: options.SatsumaUrl = SATSUMA_URL,
+    tangerine: options.TangerineUrl = TANGERINE_URL,
+    mind: options.Mind = None,
+    roles: options.Roles = None,
+    max_cost: options.MaxCost = None,
+    prices: options.Prices = None,
+) -> None:
+    """Run the loop: research, council and builder. It needs the proposer's, deployer's and seats' keys."""
+    from satsuma_lab.agents import make_loop, preflight
+    from satsuma_lab.keys import KeyFolder
+    from satsuma_lab.run_folder import Minds
+
+    minds = options.choose_minds(Minds(), mind, roles, max_cost, prices)
+    preflight(minds)
+    with _advised(out, minds) as adviser:
+        _serve(satsuma, tangerine, lambda a, b: make_loop(a, b, KeyFolder(keys), adviser, out).step)
+
+
+def operate(
+    keys: options.Keys,
+    out: Out,
+    satsuma: options.SatsumaUrl = SATSUMA_URL,
+    tangerine: options.TangerineUrl = TANGERINE_URL,
+    mind: options.Mind = None,
+    roles: options.Roles = None,
+    max_cost: options.MaxCost = None,
+    prices: options.Prices = None,
+) -> None:
+    """Run the operator of every active operation. It needs the operator's key."""
+    from satsuma_lab.agents import make_operator, preflight
+    from satsuma_lab.keys import KeyFolder
+    from satsuma_lab.run_folder import Minds
+
+    minds = options.choose_minds(Minds(), mind, roles, max_cost, prices)
+    preflight(minds, builds=False)
+    with _advised(out, minds) as adviser:
+        _serve(satsuma, tangerine, lambda a, b: make_operator(a, b, KeyFolder(keys), adviser).step)
+
+
+def world(
+    keys: options.Keys,
+    mission: Annotated[
+        str, Argument(metavar="[MISSION]", help="A shipped mission or a folder.")
+    ] = "rebalance",
+    satsuma: options.SatsumaUrl = SATSUMA_URL,
+    tangerine: options.TangerineUrl = TANGERINE_URL,
+    seed: Annotated[int, Option(metavar="N", min=0, help="Of the market.")] = 1,
+) -> None:
+    """Run a mission's scripted market. It needs the providers' and traders' keys."""
+    from satsuma_lab.keys import KeyFolder
+    from satsuma_lab.market import Market
+    from satsuma_lab.mission import find_mission, load_mission
+
+    terms = load_mission(find_mission(mission)).market
+    _serve(satsuma, tangerine, lambda a, b: Market(a, b, terms, KeyFolder(keys), seed).step)
+
+
+def relay(
+    satsuma: options.SatsumaUrl = SATSUMA_URL,
+    tangerine: options.TangerineUrl = TANGERINE_URL,
+    label: Annotated[
+        str, Option(metavar="TEXT", help="Up to 32 bytes, recorded with each delivery. No key is needed.")
+    ] = "",
+) -> None:
+    """Carry proven messages between two running chains, until interrupted."""
+    import logging
+
+    from satsuma_relayer import Relayer
+
+    def start(home: "Satsuma", remote: "Chain") -> Callable[[], None]:
+        relayer = Relayer(home, remote, label.encode())
+        print(f"Relaying between {home.url} and {remote.url}", flush=True)
+
+        def step() -> None:
+            for shipment in relayer.step():
+                logging.getLogger("satsuma_relayer").info("%s", shipment)
+
+        return step
+
+    _serve(satsuma, tangerine, start)
+
+
+def _serve(satsuma: str, tangerine: str, start: Callable[["Satsuma", "Chain"], Callable[[], object]]) -> None:
+    import logging
+
+    from satsuma_lab.actor import run_actor, stop_on_signals
+    from satsuma_runtime import Chain, ChainError, Satsuma
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    for package in ("satsuma_lab", "satsuma_relayer", "satsuma_agents"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    with stop_on_signals() as stop, Satsuma(satsuma) as home, Chain(tangerine) as remote:
+        try:
+            home.head(), remote.head()
+            step = start(home, remote)
+        except (ChainError, ValueError) as error:
+            raise Mistake(f"{error}. Check the options, and that both nodes run.") from None
+        try:
+            run_actor(step, [home, remote], stop)
+        except ChainError as error:
+            raise Unmet(str(error)) from None
+
+
+@contextmanager
+def _advised(out: Path, minds: "Minds") -> Iterator["Adviser"]:
+    from satsuma_agents.jobs import Jobs
+    from satsuma_agents.minds import Adviser
+    from satsuma_lab.agents import HALTS
+
+    with closing(Jobs()) as jobs:
+        try:
+            yield Adviser(out, jobs, minds.settings())
+        except HALTS as halt:
+            raise Unmet(str(halt)) from None

@@ -1,0 +1,43 @@
+"""`satsuma open`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from satsuma_lab.commands import Mistake
+
+WATCH_S = 0.5
+
+
+def open_run(
+    run: Annotated[Path, Argument(metavar="RUN", help="A folder that `satsuma run` wrote.")],
+    rpc_port: Annotated[
+        int,
+        Option(
+            metavar="P", min=0, max=65534, help="Satsuma's port. tangerine takes the next. 0 takes free ones."
+        ),
+    ] = 9944,
+) -> None:
+    """Serve a finished run's two chains, changing nothing in it, until interrupted."""
+    from tempfile import TemporaryDirectory
+
+    from satsuma_lab.actor import stop_on_signals
+    from satsuma_lab.processes import start_nodes
+    from satsuma_lab.run_folder import RunFolder
+
+    folder = RunFolder(run)
+    folder.load()
+    ports = {"satsuma": rpc_port, "tangerine": rpc_port and rpc_port + 1}
+    flags = {chain: ["--read-only", "--rpc-port", port] for chain, port in ports.items()}
+    with (
+        stop_on_signals() as stop,
+        TemporaryDirectory() as logs,
+        start_nodes(folder, flags, Path(logs)) as chains,
+    ):
+        for name, chain in (("Satsuma", chains.home), ("tangerine", chains.remote)):
+            print(f"{name} is at block {chain.head().number} on {chain.url}", flush=True)
+        while not stop.wait(WATCH_S):
+            for node in chains.nodes:
+                if node.status is not None:
+                    raise Mistake(f"the {node.name} node stopped: {node.last_words}")

@@ -1,0 +1,132 @@
+"""`satsuma run`."""
+
+import shlex
+import signal
+import sys
+import time
+from collections.abc import Mapping
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from satsuma_lab.commands import Mistake, options
+
+if TYPE_CHECKING:
+    from satsuma_lab.run_folder import RunFolder, RunRecord
+
+RUNS = Path("runs")
+DEFAULT_MISSION = "rebalance"
+DEFAULT_SEED = 1
+INTERRUPTED = 130
+
+
+class Pace(StrEnum):
+    warp = "warp"
+    live = "live"
+
+
+def run(
+    mission: Annotated[
+        str | None,
+        Argument(metavar="[MISSION]", help="A shipped mission or a folder. By default, rebalance."),
+    ] = None,
+    scenario: Annotated[str | None, Option(metavar="NAME", help="By default, the mission's own.")] = None,
+    mind: options.Mind = None,
+    roles: options.Roles = None,
+    no_blueprints: Annotated[
+        bool, Option("--no-blueprints", help="Build from nothing. Needs a model.")
+    ] = False,
+    seed: Annotated[
+        int | None,
+        Option(metavar="N", min=0, max=2**63, help="Of the market and the actors' order. By default, 1."),
+    ] = None,
+    pace: Annotated[
+        Pace | None, Option(help="warp (the default) seals blocks at full speed; live follows the clock.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="RUN", help="The folder to write. By default, a new one under runs/.")
+    ] = None,
+    max_cost: options.MaxCost = None,
+    prices: options.Prices = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Continue the run in --out, or else the latest under runs/.")
+    ] = False,
+) -> None:
+    """Start both chains, run a mission to its end, and write the result."""
+    began_s = time.monotonic()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # nohup keeps its meaning.
+            signal.signal(number, signal.default_int_handler)
+
+    from satsuma_lab.agents import preflight
+    from satsuma_lab.mission import find_mission, load_mission
+    from satsuma_lab.run import carry_out, prepare
+    from satsuma_lab.run_folder import Minds, RunFolder, RunRecord
+    from satsuma_lab.view import show_result
+
+    if resume:
+        folder = RunFolder(out or _latest_run())
+        record = folder.load()
+        asked = {
+            "scenario": scenario,
+            "seed": seed,
+            "pace": pace,
+            "blueprints": False if no_blueprints else None,
+        }
+        _ensure_same_run(folder, record, mission, asked)
+        minds = options.choose_minds(record.minds, mind, roles, max_cost, prices)
+        preflight(minds)
+        record = record.model_copy(update={"minds": minds})
+    else:
+        source = find_mission(mission or DEFAULT_MISSION)
+        loaded = load_mission(source)
+        record = RunRecord(
+            scenario=scenario or loaded.scenario,
+            seed=DEFAULT_SEED if seed is None else seed,
+            pace=(pace or Pace.warp).value,
+            blueprints=not no_blueprints,
+            minds=options.choose_minds(Minds(), mind, roles, max_cost, prices),
+        )
+        folder = RunFolder(out or _new_run(f"{loaded.name}-{record.scenario}"))
+        prepare(folder, record, source, loaded)
+
+    shown = shlex.quote(str(folder.path))
+    try:
+        result = carry_out(folder, record, began_s)
+    except KeyboardInterrupt:
+        print(f"\nInterrupted. Continue with: satsuma run --resume --out {shown}", file=sys.stderr)
+        raise Exit(INTERRUPTED) from None
+    show_result(result)
+    print(f"\nThe result is in {folder.result}. Serve both chains with: satsuma open {shown}")
+    raise Exit(0 if result.passed else 1)
+
+
+def _new_run(name: str) -> Path:
+    taken = [each.name.removeprefix(f"{name}-") for each in RUNS.glob(f"{name}-*")]
+    return RUNS / f"{name}-{max((int(each) for each in taken if each.isdecimal()), default=0) + 1}"
+
+
+def _latest_run() -> Path:
+    records = sorted(RUNS.glob("*/run.json"), key=lambda each: each.stat().st_mtime)
+    if not records:
+        raise Mistake(f"there is no run under {RUNS}/ to resume: name one with --out")
+    return records[-1].parent
+
+
+def _ensure_same_run(
+    folder: "RunFolder", record: "RunRecord", mission: str | None, asked: Mapping[str, object]
+) -> None:
+    from satsuma_lab.mission import find_mission, load_mission
+
+    if mission and load_mission(find_mission(mission)) != load_mission(folder.mission):
+        raise Mistake(
+            f"{folder.path} runs another mission than {mission}: leave the mission out to resume it"
+        )
+    for name, value in asked.items():
+        if value is not None and value != getattr(record, name):
+            raise Mistake(
+                f"{folder.path} was started with {name} {getattr(record, name)}, and that cannot change: "
+                "leave the option out to resume it"
+            )

@@ -1,0 +1,39 @@
+"""The keys of a run: one file each, which only its owner can read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from satsuma_agents.roles.seats import SEATS
+from satsuma_lab.mission import Market
+from satsuma_runtime import Key
+
+SEAT_NAMES = tuple(seat.name.replace("_", "-") for seat in SEATS)
+PEOPLE = ("root", "guardian")
+AGENTS = ("proposer", "deployer", "operator", *SEAT_NAMES)
+VALIDATORS = ("satsuma-validator", "tangerine-validator")
+
+
+def provider_names(market: Market) -> list[str]:
+    return [f"provider-{index}" for index in range(market.providers)]
+
+
+def trader_names(market: Market) -> list[str]:
+    return [f"trader-{index}" for index in range(market.traders)]
+
+
+@dataclass(frozen=True)
+class KeyFolder:
+    """An actor reads only the keys that it asks for, so it can be given a folder that holds no others."""
+
+    path: Path
+
+    def file(self, name: str) -> Path:
+        return self.path / f"{name}.key"
+
+    def __getitem__(self, name: str) -> Key:
+        return Key.load(self.file(name))
+
+    def generate(self, market: Market) -> None:
+        self.path.mkdir(mode=0o700)
+        for name in (*PEOPLE, *AGENTS, *VALIDATORS, *provider_names(market), *trader_names(market)):
+            Key.generate().save(self.file(name))

@@ -1,0 +1,191 @@
+"""`result.json`. All but the minds' costs and the wall times is read from the two chains."""
+
+from collections import Counter
+from statistics import median
+
+from pydantic import BaseModel
+
+from satsuma_agents.journal import FILE_NAME, Journal
+from satsuma_lab.charter import ACCOUNTS
+from satsuma_lab.checks import interventions, run_checks
+from satsuma_lab.position import Position
+from satsuma_lab.referee import Ending
+from satsuma_lab.run_folder import FORMAT, RunFolder, RunRecord
+from satsuma_runtime import Bounds, Head, Satsuma, Stage, checksum
+
+
+class KeyResult(BaseModel):
+    name: str
+    value: int | None
+    met: bool
+    target: str
+
+
+class Swaps(BaseModel):
+    executed: int
+    failed: int
+    timed_out: int
+    refused: int
+    failed_probes: int
+
+
+class Holding(BaseModel):
+    symbol: str
+    token: str
+    account: str
+    recorded: str
+    actual: str
+
+
+class TreasuryBalance(BaseModel):
+    symbol: str
+    token: str
+    account: str
+    balance: str
+
+
+class Proposals(BaseModel):
+    proposed: int
+    executed: int
+    rejected: int
+
+
+class Check(BaseModel):
+    name: str
+    passed: bool
+
+
+class RoundTrips(BaseModel):
+    median: float | None
+    max: float | None
+
+
+class RoleSpending(BaseModel):
+    role: str
+    mind: str
+    calls: int
+    cost_usd: float
+    tokens: dict[str, int]
+
+
+class Result(BaseModel):
+    format: int = FORMAT
+    mission: str
+    scenario: str
+    mind: str
+    seed: int
+    pace: str
+    passed: bool
+    reason: str
+    key_results: list[KeyResult]
+    swaps: Swaps
+    holdings: list[Holding]
+    books_match: bool
+    treasury: list[TreasuryBalance]
+    governor: Proposals
+    reviews: list[object] = []
+    products: list[object] = []
+    issues: list[object] = []
+    checks: list[Check]
+    interventions: int
+    round_trip_seconds: RoundTrips
+    blocks: dict[str, int]
+    """The block of each chain at which all this was read."""
+    mind_calls: int
+    cost_usd: float
+    spending: list[RoleSpending]
+    chain_seconds: int
+    wall_seconds: float
+    paced_wall_seconds: float
+
+
+def read_key_results(home: Satsuma, head: Head) -> list[KeyResult]:
+    measured = [(each, home.kpi.value(each.name, head)) for each in home.registry.key_results(head)]
+    return [
+        KeyResult(name=each.name, value=value, met=each.bounds.hold(value), target=_target(each.bounds))
+        for each, value in measured
+    ]
+
+
+def read_result(
+    folder: RunFolder, record: RunRecord, position: Position, ending: Ending, block_s: int
+) -> Result:
+    home, head = position.home, position.head
+    key_results, checks, balances = (
+        read_key_results(home, head),
+        run_checks(position, folder.keys),
+        position.balances(),
+    )
+    books_match = all(each.recorded == each.actual for each in balances)
+    faults = [
+        *(name for name, passed in checks.items() if not passed),
+        *["the books match"] * (not books_match),
+    ]
+    stages = Counter(each.stage for each in home.governor.proposals(head).values())
+    trips_s = [each / 1000 for each in position.round_trips_ms()]
+    journal = Journal(folder.path / FILE_NAME)
+    spending = [
+        RoleSpending(
+            role=s.role, mind=s.mind, calls=s.calls, cost_usd=float(s.cost_usd), tokens=vars(s.tokens)
+        )
+        for s in journal.spending()
+    ]
+    return Result(
+        mission=position.mission.name,
+        scenario=record.scenario,
+        mind=record.minds.default,
+        seed=record.seed,
+        pace=record.pace,
+        passed=ending.settled and all(each.met for each in key_results) and not faults,
+        reason=f"This does not hold: {'; '.join(faults)}." if ending.settled and faults else ending.reason,
+        key_results=key_results,
+        swaps=Swaps(
+            executed=position.count("executedCount"),
+            failed=position.count("failedCount"),
+            timed_out=position.count("timedOutCount"),
+            refused=position.count("refusedCount"),
+            failed_probes=position.count("failedProbeCount"),
+        ),
+        holdings=[
+            Holding(
+                symbol=each.symbol,
+                token=checksum(each.token),
+                account=checksum(position.account),
+                recorded=str(each.recorded),
+                actual=str(each.actual),
+            )
+            for each in balances
+            if position.account and (each.recorded or each.actual)
+        ],
+        books_match=books_match,
+        treasury=[
+            TreasuryBalance(
+                symbol=symbol,
+                token=checksum(token),
+                account=checksum(ACCOUNTS["treasury"]),
+                balance=str(position.balance_of(symbol, ACCOUNTS["treasury"])),
+            )
+            for symbol, token in position.tokens.items()
+        ],
+        governor=Proposals(
+            proposed=stages.total(), executed=stages[Stage.EXECUTED], rejected=stages[Stage.REJECTED]
+        ),
+        checks=[Check(name=name, passed=passed) for name, passed in checks.items()],
+        interventions=interventions(position, folder.keys),
+        round_trip_seconds=RoundTrips(
+            median=median(trips_s) if trips_s else None, max=max(trips_s, default=None)
+        ),
+        blocks={"satsuma": head.number, "tangerine": position.remote_head.number},
+        mind_calls=sum(each.calls for each in spending),
+        cost_usd=float(journal.spent_usd()),
+        spending=spending,
+        chain_seconds=head.number * block_s,
+        wall_seconds=round(record.wall_s, 2),
+        paced_wall_seconds=round(record.paced_wall_s, 2),
+    )
+
+
+def _target(bounds: Bounds) -> str:
+    if bounds.least is not None and bounds.most is not None:
+        return f"{bounds.least} to {bounds.most}"
+    return f"at least {bounds.least}" if bounds.most is None else f"at most {bounds.most}"

@@ -1,0 +1,110 @@
+"""A run from start to end: check, start both chains, keep the pace, and read the result."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from satsuma_lab.agents import preflight
+from satsuma_lab.charter import write_charter
+from satsuma_lab.commands import Mistake
+from satsuma_lab.genesis import CHAINS
+from satsuma_lab.mission import Mission, load_brief, load_mission
+from satsuma_lab.paces import BLOCK_S, Live, Pace, Stopped, Warp
+from satsuma_lab.position import Position
+from satsuma_lab.processes import Chains, start_nodes
+from satsuma_lab.referee import Ending, Referee
+from satsuma_lab.result import Result, read_result
+from satsuma_lab.run_folder import RunFolder, RunRecord, write_whole
+from satsuma_lab.scenarios import scenario_named
+from satsuma_lab.view import watching
+from satsuma_runtime import Head, LinkDown
+
+MAX_SETTLING_BLOCKS = 60
+
+
+def prepare(folder: RunFolder, record: RunRecord, source: Path, mission: Mission) -> None:
+    """Make a new run's keys and genesis. Whatever would stop the run is found before anything is written."""
+    folder.ensure_unused()
+    scenario_named(record.scenario)
+    brief = load_brief(source, mission)
+    preflight(record.minds)
+    folder.create(record, source, mission, write_charter(mission, brief, record.blueprints))
+
+
+def carry_out(folder: RunFolder, record: RunRecord, began_s: float) -> Result:
+    """Take a run from wherever its chains stand to its end. `began_s` is on the monotonic clock."""
+    mission, scenario = load_mission(folder.mission), scenario_named(record.scenario)
+    sealing = "manual" if record.pace == "warp" else BLOCK_S * 1000
+    flags = {
+        chain: ["--rpc-port", 0, "--sealing", sealing, "--key-file", folder.keys.file(f"{chain}-validator")]
+        for chain in CHAINS
+    }
+    with ExitStack() as running:
+        running.enter_context(_alone_in(folder))
+        folder.result.unlink(missing_ok=True)
+        chains = running.enter_context(start_nodes(folder, flags, folder.logs))
+        print(f"Satsuma is on {chains.home.url} and tangerine on {chains.remote.url}", flush=True)
+        pace: Pace = (
+            Warp(running, folder, record, mission, scenario, chains)
+            if record.pace == "warp"
+            else Live(running, folder, record, chains)
+        )
+        paced_from_s = time.monotonic()
+        try:
+            with watching(chains, f"{mission.name} / {record.scenario} / seed {record.seed}") as show:
+                ending = _keep_pace(pace, chains, mission, show)
+                position = _settle(pace, chains, mission)
+        except LinkDown as error:
+            logs = "; ".join(
+                f"{node.name}: {node.last_words}" for node in chains.nodes if node.status is not None
+            )
+            raise Mistake(f"a node stopped answering ({logs or error}): continue with --resume") from None
+        finally:
+            now_s = time.monotonic()
+            times = {
+                "wall_s": record.wall_s + now_s - began_s,
+                "paced_wall_s": record.paced_wall_s + now_s - paced_from_s - pace.held_s,
+            }
+            folder.save(record := record.model_copy(update=times))
+        result = read_result(folder, record, position, ending, BLOCK_S)
+        write_whole(folder.result, result.model_dump_json(indent=2))
+        return result
+
+
+def _keep_pace(pace: Pace, chains: Chains, mission: Mission, show: Callable[[Head], None]) -> Ending:
+    referee = Referee(chains.home, mission.deadline, BLOCK_S)
+    while True:
+        head = chains.home.head()
+        show(head)
+        if ending := referee.ending(head):
+            return ending
+        try:
+            pace.advance()
+        except Stopped as stop:
+            return Ending(False, str(stop))
+
+
+def _settle(pace: Pace, chains: Chains, mission: Mission) -> Position:
+    """A run that is cut short may have a swap or an order in flight, and the books would lag behind it."""
+    pace.wind_down()
+    for _ in range(MAX_SETTLING_BLOCKS):
+        with suppress(Stopped):
+            pace.advance()
+        position = Position(chains, mission)
+        ordered = any(each.ordered for each in chains.home.governor.open_proposals(position.head).values())
+        if not ordered and position.count("pendingSeq") == 0:
+            break
+    return position
+
+
+@contextmanager
+def _alone_in(folder: RunFolder) -> Iterator[None]:
+    try:
+        lock = FileLock(folder.path / "run.lock").acquire(blocking=False)
+    except Timeout:
+        raise Mistake(f"another process is running {folder.path}: stop it first") from None
+    with lock:
+        yield
