@@ -13,11 +13,18 @@ from satsuma_pallets.ismp.handlers import CALLBACK_BUDGET
 from satsuma_pallets.ismp.messages import GetTimeout, RequestMessage, TimeoutMessage, TrieProof
 from satsuma_pallets.ismp.pallet import Ismp
 from satsuma_pallets.ismp.records import CHILD_TRIE, Retry, Table
-from satsuma_pallets.ismp.types import MAX_BODY_BYTES, StorageValue, Substrate
+from satsuma_pallets.ismp.types import (
+    MAX_BODY_BYTES,
+    GetRequest,
+    GetResponse,
+    PostRequest,
+    StorageValue,
+    Substrate,
+)
 from satsuma_pallets.primitives.scale import decode, encode
 from satsuma_pallets.system import System
 from tests.support.linked_chains import outstanding
-from tests.support.mailbox import SATSUMA, Mailbox, get, linked_mailboxes, post
+from tests.support.mailbox import SATSUMA, TANGERINE, Mailbox, get, linked_mailboxes, post
 from tests.support.memory_chain import ALICE, fails
 
 
@@ -163,6 +170,19 @@ def test_empty_and_repetitive_batches_are_refused(link):
 def test_only_an_unsigned_extrinsic_carries_messages(link):
     with fails("BadOrigin"):
         link.tangerine.dispatch(ALICE, Ismp.handle_unsigned, [])
+
+
+def test_commitments_equal_those_of_the_message_library_of_hyperbridge_core_2_3_1():
+    origin = SATSUMA, TANGERINE, 7, b"from"
+    read = GetRequest(*origin, [b"a", b"b"], 5, b"why", 99)
+    response = GetResponse(read, [StorageValue(b"a", b"1"), StorageValue(b"b", None)])
+    assert [
+        each.commitment().hex() for each in (PostRequest(*origin, b"to", 99, b"body"), read, response)
+    ] == [
+        "1105f872fbf585767ed187a8932bf24a048b4c74986eac1706307b5e608da049",
+        "1e94a507faae32001550c1a018adc79a3e2d4c9dd5db86bad73e10908e933f35",
+        "47595efe535fb3adbdeed231c13e9c4572cf58097c7266b4a02aec405c8e3385",
+    ]
 
 
 def test_moving_a_byte_between_fields_changes_the_commitment(link):
