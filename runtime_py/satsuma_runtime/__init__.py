@@ -29,6 +29,7 @@ from satsuma_runtime.errors import (
     Refused,
     Reverted,
     RpcError,
+    Unrehearsable,
 )
 from satsuma_runtime.evm import Evm, logs_in
 from satsuma_runtime.extrinsics import Block, Extrinsic, Receipt, Submission
@@ -137,6 +138,7 @@ __all__ = [
     "Submission",
     "Terms",
     "Treasury",
+    "Unrehearsable",
     "Variant",
     "View",
     "Vote",

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
-from satsuma_runtime.addresses import AccountId, Hash, from_hex, to_hex
+from satsuma_runtime.addresses import AccountId, Hash, blake2_256, from_hex, to_hex
 from satsuma_runtime.documents import Documents
 from satsuma_runtime.errors import BadValue
 from satsuma_runtime.evm import Evm
@@ -76,6 +76,14 @@ class Chain:
         extrinsics = tuple(decode_extrinsic(snapshot.metadata, from_hex(x)) for x in block["extrinsics"])
         header = block["header"]
         return Block(snapshot.head, from_hex(header["parentHash"]), from_hex(header["stateRoot"]), extrinsics)
+
+    def extrinsic_hashes(self, at: Head | None = None) -> tuple[Hash, ...]:
+        """Those of one block, in order. It is much cheaper than `block`, as nothing is decoded."""
+        snapshot = self._snapshot(at)
+        if snapshot.extrinsic_hashes is None:
+            body = self.rpc("chain_getBlock", to_hex(snapshot.head.hash))["block"]["extrinsics"]
+            snapshot.extrinsic_hashes = tuple(blake2_256(from_hex(each)) for each in body)
+        return snapshot.extrinsic_hashes
 
     def events(self, at: Head | None = None) -> tuple[Event, ...]:
         """The events of one block, in order."""

@@ -48,3 +48,7 @@ class Reverted(ChainError):
     def __init__(self, reason: str, data: bytes = b"") -> None:
         super().__init__(reason)
         self.reason, self.data = reason, data
+
+
+class Unrehearsable(ChainError):
+    """A rehearsal's steps are malformed or over the node's limits, or its messages never end."""

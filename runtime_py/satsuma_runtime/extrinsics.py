@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from scalecodec.base import ScaleBytes
 
-from satsuma_runtime.addresses import AccountId, Hash, blake2_256, from_hex, to_hex
+from satsuma_runtime.addresses import AccountId, Hash, blake2_256, to_hex
 from satsuma_runtime.errors import DispatchFailed, NotIncluded, Refused, RpcError
 from satsuma_runtime.metadata import Metadata
 from satsuma_runtime.values import Call, Event, Head, Variant
@@ -108,8 +108,7 @@ class Submission:
         return receipt
 
     def _search(self, block: Head) -> Receipt | None:
-        body = self._chain.rpc("chain_getBlock", to_hex(block.hash))["block"]["extrinsics"]
-        hashes = [blake2_256(from_hex(each)) for each in body]
+        hashes = self._chain.extrinsic_hashes(block)
         if self.hash not in hashes:
             return None
         index = hashes.index(self.hash)

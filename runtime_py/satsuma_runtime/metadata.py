@@ -16,6 +16,7 @@ from satsuma_runtime.codec import Types
 from satsuma_runtime.errors import BadValue
 from satsuma_runtime.values import Call, convert
 
+_SMALL_BYTES = 4096
 _PARSING = Lock()  # scalecodec keeps its configuration on classes that all threads share.
 
 
@@ -68,14 +69,20 @@ class StorageItem:
 
     def value(self, stored: bytes | None, into: Any = None) -> Any:
         encoded = self.default if stored is None else stored
-        return None if encoded is None else _decode(self.types, self.value_type, encoded, into)
+        if encoded is None:
+            return None
+        decode = _decode_small if len(encoded) <= _SMALL_BYTES else _decode_large
+        return decode(self.types, self.value_type, encoded, into)
 
 
-@lru_cache(maxsize=2048)
 def _decode(types: Types, type_id: int, encoded: bytes, into: Any) -> Any:
-    """Most of the state is the same from one block to the next, and decoding is the dear part of a read."""
     value = types.decode(type_id, encoded)
     return value if into is None else convert(into, value)
+
+
+# Most of the state is the same from one block to the next, and decoding is the dear part of a read.
+# Large values, such as a full block's events, are kept apart so that memory stays bounded in bytes too.
+_decode_small, _decode_large = lru_cache(1024)(_decode), lru_cache(16)(_decode)
 
 
 class Metadata:
@@ -115,7 +122,7 @@ class Metadata:
 
     def constant(self, pallet: str, name: str) -> Any:
         found = self._find(self._constants, "constant", pallet, name)
-        return _decode(self.types, found["type"], found["value"], None)
+        return _decode_small(self.types, found["type"], found["value"], None)
 
     def encode_call(self, call: Call) -> bytes:
         try:

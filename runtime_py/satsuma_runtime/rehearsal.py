@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Final, Literal
 
 from satsuma_runtime import abi
 from satsuma_runtime.addresses import AccountId, from_hex, to_hex
-from satsuma_runtime.errors import ChainError
+from satsuma_runtime.errors import RpcError, Unrehearsable
 from satsuma_runtime.metadata import Metadata
 from satsuma_runtime.values import Call, Event, Head
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 ROOT: Final = "root"
 MAX_CROSSINGS = 8
+
+_INVALID_PARAMS = -32602
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +74,12 @@ def explain_failure(error: str, detail: bytes, errors: Iterable[str] = ()) -> st
 def rehearse(chain: "Chain", steps: Sequence[Step], at: Head) -> tuple[Outcome, ...]:
     metadata = chain.metadata(at)
     events = metadata.storage("System", "Events")
+    try:
+        outcomes = chain.rpc("rehearsal_run", [_json(step, metadata) for step in steps], to_hex(at.hash))
+    except RpcError as error:
+        if error.code != _INVALID_PARAMS:
+            raise
+        raise Unrehearsable(error.message) from None
     return tuple(
         Outcome(
             outcome["error"],
@@ -80,7 +88,7 @@ def rehearse(chain: "Chain", steps: Sequence[Step], at: Head) -> tuple[Outcome, 
             events.value(from_hex(outcome["events"])),
             tuple(map(from_hex, outcome["messages"])),
         )
-        for outcome in chain.rpc("rehearsal_run", [_json(step, metadata) for step in steps], to_hex(at.hash))
+        for outcome in outcomes
     )
 
 
@@ -146,7 +154,7 @@ class Crossing:
             if not (inbound := self.remote.collect()):
                 return
             self.home.run(*inbound)
-        raise ChainError(f"the two chains still answer each other after {MAX_CROSSINGS} round trips")
+        raise Unrehearsable(f"the two chains still answer each other after {MAX_CROSSINGS} round trips")
 
 
 def rehearse_across(

@@ -20,12 +20,13 @@ _KEYS_A_REQUEST = 256
 
 @dataclass(slots=True)
 class Snapshot:
-    """What is known of one block's state. `wanted` are the keys that a reader has asked for."""
+    """What is known of one block. `wanted` are the storage keys that a reader has asked for."""
 
     head: Head
     metadata: Metadata
     values: dict[bytes, bytes | None]
     wanted: set[bytes] = field(default_factory=set)
+    extrinsic_hashes: tuple[Hash, ...] | None = None
 
 
 class Snapshots:

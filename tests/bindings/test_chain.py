@@ -106,7 +106,7 @@ def test_the_pool_refuses_a_key_that_cannot_pay_and_a_call_that_needs_signing(sa
         satsuma.submit_unsigned(transfer(BOB.account, 1))
 
 
-def test_a_key_is_idle_only_at_a_head_that_shows_all_its_work(tangerine):
+def test_a_key_is_idle_only_at_a_head_that_shows_all_its_work(tangerine, requests):
     bob, before = Signer(tangerine, BOB), tangerine.head()
     assert bob.idle(before)
 
@@ -119,6 +119,7 @@ def test_a_key_is_idle_only_at_a_head_that_shows_all_its_work(tangerine):
     included, later = tangerine.seal(), tangerine.seal()
     assert (bob.idle(before), bob.idle(later)) == (False, True)
     receipts = [each.poll(later) for each in submissions]
+    assert requests.count("chain_getBlock") == 1
     assert [(each.block, each.index, each.ok) for each in receipts] == [
         (included, 1, True),
         (included, 2, False),

@@ -5,7 +5,7 @@ import pickle
 from dataclasses import dataclass
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, given, reject, settings
 from hypothesis import strategies as st
 
 from satsuma_pallets import runtimes
@@ -60,7 +60,7 @@ def test_whatever_decodes_as_a_call_encodes_to_the_same_bytes(satsuma, data):
     try:
         _, end = runtime.call_codec.read(stream, 0)
     except ValueError:
-        return
+        reject()
 
     call = metadata.decode_call(stream[:end])
 

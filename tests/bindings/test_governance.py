@@ -114,6 +114,25 @@ def test_a_preview_says_why_a_proposal_would_not_land(satsuma, tangerine, deploy
     assert not any(each.lands or each.afterwards for each in previews)
 
 
+@pytest.mark.parametrize(
+    ("call", "complaint"),
+    [
+        (Ledger.commission(["a" * 65], [], 100), "over the limit of 64"),
+        (Ledger.commission(["amm-dex"], [], -1), "budget: -1 out of range"),
+    ],
+)
+def test_a_preview_of_nonsense_gives_a_reason_too(satsuma, tangerine, call, complaint):
+    preview = satsuma.governor.preview(Payload((call,)), tangerine)
+    assert preview.setback.error == "Unrehearsable"
+    assert complaint in preview.reason
+
+
+def test_messages_are_carried_a_bounded_number_of_times(satsuma, tangerine, deployed, monkeypatch):
+    monkeypatch.setattr("satsuma_runtime.rehearsal.MAX_CROSSINGS", 1)
+    preview = satsuma.governor.preview(Payload((Governor.remote(deployed[ECHO], b"fine"),)), tangerine)
+    assert "still answer each other" in preview.reason
+
+
 def test_a_rehearsal_across_carries_what_hooks_send(satsuma, tangerine, deployed):
     view = View(AtAddress(Site.TANGERINE, deployed[ECHO]), abi.encode_call("f(uint8)", 42))
     objective = Registry.set_objective("Know.", [Measure("answer", "", view, Bounds())])

@@ -1,9 +1,11 @@
 """The Governor pallet: proposals, each seat's vote, and the timelock that runs what passes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from satsuma_runtime.addresses import Address, Hash, blake2_256
 from satsuma_runtime.chain import Chain
+from satsuma_runtime.errors import BadValue, Unrehearsable
 from satsuma_runtime.pallets.facade import Facade
 from satsuma_runtime.pallets.proposals import Payload, Preview, Procedure, Proposal, Setback, Stage
 from satsuma_runtime.pallets.registry import Registry, Roles
@@ -66,40 +68,46 @@ class Governor(Facade):
         Preview before submitting: a submitted proposal holds its claims, and would clash with its copy.
         """
         at = at or self._chain.head()
-        roles, proposal = Registry(self._chain).roles(at), self.proposal_count(at)
+        roles = Registry(self._chain).roles(at)
         if roles is None:
             return Preview(Setback("Registry.NoRoles", b""))
         crossing = Crossing(Rehearsal(self._chain, at), Rehearsal(remote, remote_at))
+        try:
+            setback = self._pass(crossing, self._ballot(payload, documents, subject, roles, at), at)
+            preview = Preview(setback) if setback else self._land(crossing, self.proposal_count(at), roles)
+        except (BadValue, Unrehearsable) as error:  # A model may have written any part of it.
+            return Preview(Setback("Unrehearsable", str(error).encode()))
+        return replace(preview, afterwards=crossing.run(*then)) if then and preview.lands else preview
+
+    def _ballot(
+        self, payload: Payload, documents: Sequence[bytes], subject: str, roles: Roles, at: Head
+    ) -> list[Dispatch]:
+        case = blake2_256(_PREVIEW_DOCUMENT)
+        proposing = [
+            *map(Registry.publish, (*documents, _PREVIEW_DOCUMENT)),
+            self.propose(subject, case, payload),
+        ]
+        aye = self.vote(self.proposal_count(at), self.payload_hash(payload, at), True, 100, case)
+        return [
+            *(Dispatch(call, roles.proposer) for call in proposing),
+            *(Dispatch(aye, seat) for seat in roles.seats[:2]),
+        ]
+
+    def _pass(self, crossing: Crossing, ballot: Sequence[Dispatch], at: Head) -> Setback | None:
         delay = Advance(self.procedure(at).delay_s // _BLOCK_S + 1)
-        if setback := _setback(
-            crossing.home.run(*self._passing(payload, documents, subject, roles, at), delay)
-        ):
-            return Preview(setback)
+        outcomes = crossing.home.run(*ballot, delay)
         crossing.remote.run(delay)
         for rehearsal in (crossing.home, crossing.remote):
             rehearsal.collect()  # What hooks sent during the delay, such as KPIs, is not the proposal's.
-        before, remote_before = len(crossing.home.events), len(crossing.remote.events)
+        return _setback(outcomes)
 
+    def _land(self, crossing: Crossing, proposal: int, roles: Roles) -> Preview:
+        before, remote_before = len(crossing.home.events), len(crossing.remote.events)
         setback = _setback(crossing.run(Dispatch(self.execute(proposal), roles.proposer)))
         if not setback and _stage(crossing.home.events, proposal) is Stage.LANDING:
             setback = _setback(crossing.run(Dispatch(self.finalise(proposal), roles.proposer)))
-        events, remote_events = crossing.home.events[before:], crossing.remote.events[remote_before:]
-        setback = setback or _recorded(events)
-        return Preview(setback, events, remote_events, crossing.run(*then) if then and not setback else ())
-
-    def _passing(
-        self, payload: Payload, documents: Sequence[bytes], subject: str, roles: Roles, at: Head
-    ) -> list[Dispatch]:
-        document = blake2_256(_PREVIEW_DOCUMENT)
-        calls = [
-            *map(Registry.publish, (*documents, _PREVIEW_DOCUMENT)),
-            self.propose(subject, document, payload),
-        ]
-        aye = self.vote(self.proposal_count(at), self.payload_hash(payload, at), True, 100, document)
-        return [
-            *(Dispatch(call, roles.proposer) for call in calls),
-            *(Dispatch(aye, s) for s in roles.seats[:2]),
-        ]
+        events = crossing.home.events[before:]
+        return Preview(setback or _recorded(events), events, crossing.remote.events[remote_before:])
 
     @classmethod
     def propose(cls, subject: str, document: Hash, payload: Payload) -> Call:
