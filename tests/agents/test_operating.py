@@ -293,7 +293,7 @@ def test_a_sound_policy_is_rehearsed_without_effect_and_its_draft_opens_the_oper
 
     draft = writer.work()
 
-    assert "Action fill: the mandate took it" in draft.description
+    assert "Action fill: the mandate returned nothing" in draft.description
     assert plant.level == 0
     assert "function fill(" in writer.briefs[0].manuals[0].interface
     plant.disturb(level=3)
@@ -334,6 +334,16 @@ def test_a_policy_that_fails_its_rehearsal_is_refused_and_the_next_attempt_is_to
     (refusal,) = writer.briefs[1].refusals
     assert complaint in refusal
     assert writer.briefs[1].last_refused == bad
+
+
+def test_the_council_is_told_what_could_not_be_tried(plant, tmp_path):
+    guarded = action(name="later", when="level > 0", arguments=["request_id", "amount // level"])
+    probe = action(name="wrong", probe=True, arguments=["request_id + 1", "amount"])
+
+    description = Writer(plant, tmp_path, meter_policy(actions=[guarded, probe])).work().description
+
+    assert "was not sent; without its guard it fails: division by zero" in description
+    assert "as a probe may, it failed: the mandate reverted" in description
 
 
 def test_attempts_are_bounded(plant, tmp_path):

@@ -14,6 +14,7 @@ from satsuma_agents.policy.document import Policy, PolicyDocument
 from satsuma_agents.policy.expression import PolicyError
 from satsuma_agents.policy.readings import ChainReadings
 from satsuma_agents.policy.rehearsal import Rehearsed, rehearse
+from satsuma_agents.policy.words import WORD_BYTES
 from satsuma_agents.roles.policy_writer import POLICY_WRITER, PolicyAnswer, PolicyBrief
 from satsuma_runtime import Chain, Dispatch, Head, Operations, Payload, Satsuma, Terms, abi, blake2_256
 from satsuma_runtime import Policy as PolicyOnChain
@@ -87,7 +88,9 @@ class Openings:
         (decided,) = (event for event in outcome.events if event.label == "Operations.Decided")
         if not decided["ok"]:
             raise PolicyError(f"the mandate reverted: {abi.explain_revert(decided['output'])!r}")
-        return f"the mandate took it, and sent {len(outcome.messages)} message(s)."
+        # A mandate may refuse by returning a code.
+        returned = int.from_bytes(decided["output"][:WORD_BYTES]) if decided["output"] else "nothing"
+        return f"the mandate returned {returned}, and sent {len(outcome.messages)} message(s)."
 
 
 def _draft(request: OperationRequest, result: Answered[PolicyAnswer]) -> Draft:

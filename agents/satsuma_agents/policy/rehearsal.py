@@ -49,7 +49,7 @@ def rehearse(
 def _try(action: Action, situation: Situation, act: Callable[[bytes], str]) -> str:
     offer = situation.offer(action)
     if offer is None:
-        return "the mandate has its function; it is not offered now, so it was not sent."
+        return f"it is not offered now, so it was not sent; {_unguarded(action, situation)}"
     calldata = situation.calldata(action, offer.suggested)
     try:
         return act(calldata)
@@ -57,6 +57,19 @@ def _try(action: Action, situation: Situation, act: Callable[[bytes], str]) -> s
         if not action.probe:
             raise
         return f"as a probe may, it failed: {error}"
+
+
+def _unguarded(action: Action, situation: Situation) -> str:
+    """A failure here refuses nothing, as the guard may exist to prevent it."""
+    action = action.model_copy(update={"when": "1"})
+    try:
+        offer = situation.offer(action)
+        if offer is None:
+            return "a parameter has no value within its bounds."
+        situation.calldata(action, offer.suggested)
+    except PolicyError as error:
+        return f"without its guard it fails: {error}"
+    return "its arguments can be worked out."
 
 
 def _missing(policy: Policy, readings: ChainReadings, mandate: str, kpis: Collection[str]) -> Iterator[str]:
