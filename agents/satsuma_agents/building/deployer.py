@@ -45,6 +45,8 @@ class Deployer:
             trials = list(self._trials(deployment, name, head))
             outcomes = signer.chain.rehearse([trial.step for trial in trials], head) if trials else ()
             for trial, outcome in zip(trials, outcomes, strict=True):
+                if outcome.error == "EVM.Occupied":  # Only what has no code is tried.
+                    raise Refused(gate, f"On {name}, {trial.label} ran its constructor and left no code.")
                 if outcome.error:
                     reason = explain_failure(outcome.error, outcome.detail, deployment.errors)
                     raise Refused(gate, f"On {name}, {trial.label} failed: {reason}")
