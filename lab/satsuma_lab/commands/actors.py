@@ -1,7 +1,7 @@
 """`satsuma relay`, `agent`, `operate` and `world`: one actor each, against nodes that are already running."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -112,9 +112,10 @@ def _serve(satsuma: str, tangerine: str, start: Callable[["Satsuma", "Chain"], C
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     for package in ("satsuma_lab", "satsuma_relayer", "satsuma_agents"):
         logging.getLogger(package).setLevel(logging.INFO)
-    with stop_on_signals() as stop, Satsuma(satsuma) as home, Chain(tangerine) as remote:
+    with stop_on_signals() as stop, ExitStack() as links:
         try:
-            home.head(), remote.head()
+            home = links.enter_context(Satsuma.connect(satsuma))
+            remote = links.enter_context(Chain.connect(tangerine))
             step = start(home, remote)
         except (ChainError, ValueError) as error:
             raise Mistake(f"{error}. Check the options, and that both nodes run.") from None
