@@ -39,20 +39,15 @@ class Cargo:
             message = messages.post_timeout(chain.requests(batch.commitments), proof)
             self._add("timeouts", message, len(batch.commitments), batch.size + len(proof.encoded))
         if batch := batch_of(work.get_timeouts):
-            self._add(
-                "timeouts",
-                messages.get_timeout(chain.requests(batch.commitments)),
-                len(batch.commitments),
-                batch.size,
-            )
+            message = messages.get_timeout(chain.requests(batch.commitments))
+            self._add("timeouts", message, len(batch.commitments), batch.size)
         for request in work.responses[:MAX_RESPONSES]:
             self._respond(request, here, there)
         if commitments := [each.commitment for each in work.acknowledgements[:MAX_REQUESTS]]:
             proof = peer.prove_receipts(commitments, there)
-            size = 32 * len(commitments) + len(proof.encoded)
-            self._add(
-                "acknowledgements", messages.acknowledgement(commitments, proof), len(commitments), size
-            )
+            message = messages.acknowledgement(commitments, proof)
+            count = len(commitments)
+            self._add("acknowledgements", message, count, 32 * count + len(proof.encoded))
 
     def _respond(self, request: Outstanding, here: Status, there: Status) -> None:
         """Each GET has a message of its own, so one that cannot be proven holds back no other."""

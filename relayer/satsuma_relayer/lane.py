@@ -54,11 +54,10 @@ class Lane:
 
         work, client = self._due(here, there), self._usable_client(here, there)
         updates: list[Finality] = []
+        height = None
         if client is not None and (work.needs_proof or _needs_upkeep(client, here, there)):
             updates = self._catch_up(client, here, there)
             height = _provable_height(client, updates)
-        else:
-            height = None
 
         if height is None:
             work = Work(get_timeouts=work.get_timeouts)

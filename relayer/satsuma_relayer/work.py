@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from satsuma_relayer.backlog import Entry
 from satsuma_runtime.ismp import MAX_REQUESTS, Outstanding, Status
 
-MAX_BODY_BYTES = 512 * 1024
+MAX_BATCH_BYTES = 512 * 1024
 ACKNOWLEDGE_AT = 64
 """Acknowledgements ride with other work, and go alone only once there are this many."""
 
@@ -67,13 +67,13 @@ def batch_of(requests: Sequence[Outstanding]) -> Batch | None:
 
     If not all fit, every fourth place goes to the newest, so that a backlog cannot starve fresh traffic.
     """
-    if len(requests) > MAX_REQUESTS or sum(each.size for each in requests) > MAX_BODY_BYTES:
+    if len(requests) > MAX_REQUESTS or sum(each.size for each in requests) > MAX_BATCH_BYTES:
         oldest, newest = iter(requests), reversed(requests)
         places = range(min(len(requests), MAX_REQUESTS))
         requests = [next(oldest if place % 4 else newest) for place in places]
     commitments, size = [], 0
     for request in requests:
-        if size + request.size <= MAX_BODY_BYTES:
+        if size + request.size <= MAX_BATCH_BYTES:
             commitments.append(request.commitment)
             size += request.size
     return Batch(commitments, size) if commitments else None

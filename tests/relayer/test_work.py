@@ -1,6 +1,6 @@
 """Choosing what goes in a batch."""
 
-from satsuma_relayer.work import MAX_BODY_BYTES, batch_of
+from satsuma_relayer.work import MAX_BATCH_BYTES, batch_of
 from satsuma_runtime.ismp import MAX_REQUESTS, Outstanding
 
 
@@ -20,5 +20,5 @@ def test_a_backlog_shares_its_batch_with_the_newest_requests():
 
 
 def test_large_requests_are_cut_off_by_size_and_none_is_chosen_twice():
-    assert chosen([MAX_BODY_BYTES // 4] * 6) == [5, 0, 1, 2]
-    assert chosen([MAX_BODY_BYTES // 2 + 1, 1, 1, MAX_BODY_BYTES // 2]) == [3, 1, 2]
+    assert chosen([MAX_BATCH_BYTES // 4] * 6) == [5, 0, 1, 2]
+    assert chosen([MAX_BATCH_BYTES // 2 + 1, 1, 1, MAX_BATCH_BYTES // 2]) == [3, 1, 2]
