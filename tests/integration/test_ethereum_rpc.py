@@ -215,9 +215,10 @@ def test_a_waiting_transaction_is_replaced_only_by_one_that_pays_more(satsuma_de
     assert w3.eth.get_balance(STRANGER) == 3
 
 
-def test_a_refused_transaction_is_told_why(w3):
-    payment = {"to": STRANGER, "gas": 21_000}
+def test_a_refused_transaction_is_told_why(w3, accounts):
+    payment = {"to": STRANGER, "gas": 21_000, "gasPrice": GWEI, "chainId": w3.eth.chain_id}
     mined(w3, w3.eth.send_transaction(payment))
+    payment["nonce"] = w3.eth.get_transaction_count(accounts[0].address)
 
     for fault, reason in [
         ({"chainId": 1}, "invalid chain id"),
@@ -225,7 +226,7 @@ def test_a_refused_transaction_is_told_why(w3):
         ({"value": 10**30}, "insufficient funds"),
     ]:
         with pytest.raises(Web3RPCError, match=reason):
-            w3.eth.send_transaction(payment | fault)
+            w3.eth.send_raw_transaction(accounts[0].sign_transaction(payment | fault).raw_transaction)
 
 
 @pytest.mark.parametrize(
@@ -258,3 +259,12 @@ def test_a_query_for_too_many_logs_is_refused(w3):
     assert len(receipt.logs) > 10_000
     with pytest.raises(Web3RPCError, match="at most 10000 logs"):
         w3.eth.get_logs({"blockHash": receipt.blockHash})
+
+
+def test_a_query_over_too_many_blocks_is_refused(satsuma_dev):
+    for _ in range(100):
+        satsuma_dev.batch([("engine_createBlock", True, True, None)] * 100)
+
+    assert satsuma_dev.rpc("eth_getLogs", {"fromBlock": "0x1"}) == []
+    with pytest.raises(RpcFailure, match="at most 10000 blocks"):
+        satsuma_dev.rpc("eth_getLogs", {"fromBlock": "earliest"})

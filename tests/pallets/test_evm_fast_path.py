@@ -1,5 +1,6 @@
 """The fast path must be invisible: py-evm alone is the oracle."""
 
+from itertools import product
 from unittest.mock import patch
 
 from hypothesis import example, given, settings
@@ -10,9 +11,11 @@ from satsuma_pallets.evm.pallet import EVM
 from satsuma_pallets.evm.types import Message
 from tests.support.memory_chain import MemoryChain, base_runtime
 
-WORDS = st.sampled_from([0, 1, 31, 32, 33, 255, 256, 257, 2**255, 2**256 - 1]) | st.integers(0, 2**256 - 1)
+EDGES = [0, 1, 31, 32, 33, 255, 256, 257, 2**255, 2**256 - 1]
+WORDS = st.sampled_from(EDGES) | st.integers(0, 2**256 - 1)
 PUSHES = WORDS.map(lambda word: b"\x7f" + word.to_bytes(32))
-OPCODES = bytes.fromhex("01 02 03 10 11 14 15 16 17 19 1b 1c 33 50 58 59 5a 5f 80 81 8f 90 91 9f")
+ARITHMETIC = bytes.fromhex("01 02 03 10 11 14 15 16 17 19 1b 1c")
+OPCODES = ARITHMETIC + bytes.fromhex("33 50 58 59 5a 5f 80 81 8f 90 91 9f")
 OPERATIONS = st.sampled_from(OPCODES).map("{:02x}".format)
 MEMORY = st.builds("60{:02x}{}".format, st.integers(0, 100), st.sampled_from(["51", "52"]))
 # Each jumps forward by a distance, over a push whose data looks like a destination, to a real one or not.
@@ -43,4 +46,7 @@ def test_the_fast_path_changes_no_result_and_no_gas():
 
         assert evm.execute(message) == expected
 
+    for opcode, left, right in product(ARITHMETIC, EDGES, EDGES):
+        operands = [b"\x7f" + word.to_bytes(32) for word in (0, 0, 0, right, left)]
+        check.hypothesis.inner_test(operands, [bytes([opcode])], 10_000)
     check()
