@@ -1,7 +1,10 @@
+import time
+
 import pytest
 
 from satsuma_node import pool
 from satsuma_node.keys import AuthorityKeys
+from satsuma_node.rpc.author import FINALIZED_DELAY_S
 from satsuma_pallets.balances import Balances
 from satsuma_pallets.primitives.extrinsic import Era, join
 from satsuma_pallets.primitives.hashing import blake2_256
@@ -59,6 +62,18 @@ def test_a_nonce_that_comes_early_waits_for_the_gap_to_close(wire, fresh, socket
 
     assert wire.body(block) == [first, second]
     assert socket.drain() == ["future", "ready", {"inBlock": block}, {"finalized": block}]
+
+
+def test_a_client_that_follows_the_runtime_gets_time_to_fetch_the_block_before_finality(wire, socket):
+    socket.rpc("state_subscribeRuntimeVersion")
+    assert socket.next()["specName"] == "satsuma"
+    socket.rpc("author_submitAndWatchExtrinsic", wire.transfer(BOB))
+    before = time.monotonic()
+
+    block = wire.node.seal()
+
+    assert [socket.next() for _ in range(3)] == ["ready", {"inBlock": block}, {"finalized": block}]
+    assert time.monotonic() - before > FINALIZED_DELAY_S / 2
 
 
 def test_only_a_higher_tip_replaces_an_extrinsic_and_it_keeps_the_place(wire, fresh, socket):

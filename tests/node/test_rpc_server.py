@@ -134,6 +134,12 @@ def test_host_and_origin_are_checked(node, headers, status):
     assert node.post(NAME, headers)[0] == status
 
 
+def test_an_external_node_answers_to_any_name_but_not_to_any_page(start_node):
+    node = start_node(sealing="instant", flags=["--rpc-external"])
+    assert node.post(NAME, {"Host": "satsuma:9944", "Origin": "http://satsuma:9944"})[0] == 200
+    assert node.post(NAME, {"Host": "satsuma:9944", "Origin": "https://other.example"})[0] == 403
+
+
 def test_a_websocket_from_a_strange_page_is_refused(node):
     with pytest.raises(websocket.WebSocketBadStatusException, match="403"):
         Socket(node, origin="https://other.example")

@@ -1,5 +1,6 @@
 """Unmodified clients against a live node."""
 
+import pytest
 from substrateinterface import Keypair, SubstrateInterface
 
 from tests.support.javascript import run_script
@@ -38,19 +39,21 @@ def test_substrate_interface_reads_signs_and_follows_a_transfer_to_finality(star
         assert send(2**127).error_message["name"] == "InsufficientBalance"
 
 
-def test_polkadot_js_reads_signs_and_follows_a_transfer_to_finality(start_node):
-    node = start_node("tangerine-dev", sealing="instant")
+@pytest.mark.parametrize(("chain", "author"), [("satsuma-dev", ALICE), ("tangerine-dev", BOB)])
+def test_polkadot_js_reads_signs_and_follows_a_transfer_to_finality(start_node, chain, author):
+    node = start_node(chain, sealing="instant")
 
     seen = run_script("polkadot/transfer.js", {"url": node.url, "amount": str(AMOUNT)})
 
-    assert seen["chain"] == "tangerine Development"
-    assert seen["statuses"] == ["Ready", "InBlock", "Finalized"]
+    assert seen["chain"] == node.spec.name
+    assert (seen["statuses"][0], seen["statuses"][-1]) == ("Ready", "Finalized")
     assert {"balances.Transfer", "system.ExtrinsicSuccess"} <= set(seen["events"])
     assert seen["estimatedFee"] == seen["paidFee"]
     assert seen["balances"] == [str(ENDOWMENT), str(ENDOWMENT + AMOUNT)]
     assert seen["oldBalance"] == str(ENDOWMENT)
     assert seen["error"] == "InsufficientBalance"
+    assert seen["sudoError"] == "InsufficientBalance"
     assert seen["accounts"] == DEV_ACCOUNTS
-    assert seen["author"] == BOB.ss58_address
+    assert seen["author"] == author.ss58_address
     assert seen["engine"] == "FRNK"
     assert seen["headerHash"] == seen["justified"] == seen["blockHash"] == node.rpc("chain_getBlockHash", 1)

@@ -12,10 +12,12 @@ TIMEOUT_S = 300
 
 
 def run_script(script, given):
-    """Run `tests/js/<script>` with JSON on its standard input, and return the JSON that it prints."""
+    """Run `tests/js/<script>` on JSON, and return the JSON that it prints. A warning is a failure."""
     path = PROJECTS / script
     _install(path.parent)
-    return json.loads(_run(["node", path], path.parent, json.dumps(given)))
+    done = _run(["node", path], path.parent, json.dumps(given))
+    assert not done.stderr, done.stderr
+    return json.loads(done.stdout)
 
 
 def _install(project):
@@ -31,4 +33,4 @@ def _run(command, folder, given=""):
         command, cwd=folder, input=given, capture_output=True, text=True, timeout=TIMEOUT_S, check=False
     )
     assert done.returncode == 0, done.stderr
-    return done.stdout
+    return done

@@ -1,7 +1,7 @@
 """One WebSocket client: its subscriptions, and the messages that wait for it to read them."""
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from contextlib import suppress
 from itertools import count
 from typing import Any
@@ -17,6 +17,7 @@ from satsuma_node.rpc.methods import Cancel, Subscription
 
 class Connection:
     def __init__(self, socket: web.WebSocketResponse, transport: asyncio.Transport) -> None:
+        self.following = Counter[str]()
         self._socket = socket
         self._transport = transport
         self._subscriptions: dict[str, _Sink] = {}
@@ -47,6 +48,7 @@ class Connection:
         sink = _Sink(self, f"0x{next(self._ids):016x}", subscription.notification)
         sink.cancel = subscription.start(node, sink, *arguments)
         self._subscriptions[sink.id] = sink
+        self.following[sink.notification] += 1
         return sink.id
 
     def unsubscribe(self, notification: str, subscription_id: object) -> bool:
@@ -54,6 +56,7 @@ class Connection:
         if sink is None or sink.notification != notification:
             return False
         del self._subscriptions[sink.id]
+        self.following[notification] -= 1
         sink.cancel()
         return True
 
@@ -90,3 +93,6 @@ class _Sink:
 
     def close(self) -> None:
         self._connection.unsubscribe(self.notification, self.id)
+
+    def client_follows(self, notification: str) -> bool:
+        return self._connection.following[notification] > 0

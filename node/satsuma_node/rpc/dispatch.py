@@ -13,6 +13,7 @@ from satsuma_node.rpc import errors
 from satsuma_node.rpc.errors import RpcError
 from satsuma_node.rpc.limits import MAX_BATCH, MAX_BATCH_S, MAX_NESTING, MAX_RESPONSE_BYTES
 from satsuma_node.rpc.methods import Method, Methods, Subscription, Unsubscription
+from satsuma_pallets.frame.api import ApiError
 
 log = logging.getLogger(__name__)
 
@@ -129,6 +130,8 @@ def _explain(error: Exception, method: str) -> RpcError:
             return error
         case UnknownBlock():
             return RpcError(errors.UNKNOWN_BLOCK, str(error))
+        case ApiError():
+            return RpcError(errors.EXECUTION_FAILED, f"Execution failed: {error}")
         case Refused():
             return RpcError(error.code, error.title, error.reason)
     log.error("%s failed", method, exc_info=error)

@@ -29,6 +29,9 @@ class Sink(Protocol):
     def close(self) -> None:
         """End the subscription from the node's side."""
 
+    def client_follows(self, notification: str) -> bool:
+        """Whether the same connection has a subscription of this kind."""
+
 
 @dataclass(frozen=True)
 class Method:

@@ -1,7 +1,5 @@
 """The runtime in force at a block: its version, its metadata and its APIs."""
 
-from satsuma_pallets.frame.api import ApiError
-
 from satsuma_node.database import Table
 from satsuma_node.node import Node
 from satsuma_node.rpc.errors import EXECUTION_FAILED, RpcError
@@ -69,7 +67,4 @@ def subscribe_runtime_version(node: Node, sink: Sink) -> Cancel:
 @methods.add("state_call", "state_callAt")
 def call(node: Node, name: str, data: bytes, at: Hash | None = None) -> bytes:
     number = node.chain.number_of(at)
-    try:
-        return node.api.call(name, data, node.chain.header(number), node.chain.state(number))
-    except ApiError as error:
-        raise RpcError(EXECUTION_FAILED, f"Execution failed: {error}") from None
+    return node.api.call(name, data, node.chain.header(number), node.chain.state(number))

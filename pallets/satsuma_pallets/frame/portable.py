@@ -5,7 +5,8 @@ from typing import Any
 
 from satsuma_pallets.primitives import codec
 from satsuma_pallets.primitives.codec import Codec
-from satsuma_pallets.primitives.types import U8, U32, Choice, Compact32, Record
+from satsuma_pallets.primitives.scale import codec_of
+from satsuma_pallets.primitives.types import H256, U8, U32, Choice, Compact32, Record
 
 _PRIMITIVES = ["bool", "char", "str", "u8", "u16", "u32", "u64", "u128", "u256"]
 
@@ -81,7 +82,7 @@ class TypeRegistry:
     def id_of(self, kind: Codec[Any]) -> int:
         if kind not in self._ids:
             index = self._ids[kind] = len(self._ids)  # Before its parts, one of which may be itself.
-            parameters = [(each.name or "", self.id_of(each.codec)) for each in kind.parameters]
+            parameters = [(each.name or "", self.id_of(each.codec)) for each in _parameters(kind)]
             path = kind.path.split("::") if kind.path else []
             definition, docs = self._define(kind.shape), kind.docs.splitlines()
             self._types[index] = PortableType(index, path, [*parameters], definition, docs)
@@ -108,6 +109,16 @@ class TypeRegistry:
 
     def _fields(self, fields: Sequence[codec.Field]) -> list[Field]:
         return [Field(each.name, self.id_of(each.codec), _name(each.codec), []) for each in fields]
+
+
+def _parameters(kind: Codec[Any]) -> Sequence[codec.Field]:
+    """Two types are plain here but generic in Rust, and @polkadot/api reads them by their parameters."""
+    match kind.path, kind.shape:
+        case "Result", codec.VariantShape([ok, error]):
+            return [codec.Field("T", ok.fields[0].codec), codec.Field("E", error.fields[0].codec)]
+        case "frame_system::EventRecord", codec.CompositeShape([_, event, _]):
+            return [codec.Field("E", event.codec), codec.Field("T", codec_of(H256))]
+    return kind.parameters
 
 
 def _name(kind: Codec[Any]) -> str:

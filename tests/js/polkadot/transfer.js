@@ -3,7 +3,8 @@ import { json } from 'node:stream/consumers';
 import { ApiPromise, Keyring, WsProvider } from '@polkadot/api';
 
 const { url, amount } = await json(process.stdin);
-const api = await ApiPromise.create({ provider: new WsProvider(url), throwOnConnect: true });
+// noInitWarn silences only the list of RPC methods that the library has no types for.
+const api = await ApiPromise.create({ provider: new WsProvider(url), throwOnConnect: true, noInitWarn: true });
 const keyring = new Keyring({ type: 'sr25519' });
 const [alice, bob] = ['//Alice', '//Bob'].map((uri) => keyring.addFromUri(uri));
 
@@ -24,7 +25,12 @@ await api.query.system.account(bob.address, ({ data }) => balances.push(data.fre
 const transfer = api.tx.balances.transferKeepAlive(bob.address, amount);
 const { partialFee } = await transfer.paymentInfo(alice);
 const sent = await finalize(transfer);
-const overdraft = await finalize(api.tx.balances.transferKeepAlive(bob.address, 2n ** 127n));
+const overdraft = api.tx.balances.transferKeepAlive(bob.address, 2n ** 127n);
+const refused = await finalize(overdraft);
+const nested = await finalize(api.tx.sudo.sudoAs(alice.address, api.tx.utility.batchAll([overdraft])));
+
+const eventOf = ({ events }, name) => events.find(({ event }) => event.method === name).event;
+const errorName = (error) => api.registry.findMetaError(error.asModule).name;
 
 const blockHash = sent.status.asFinalized;
 const { author, block, justifications } = await api.derive.chain.getBlock(blockHash);
@@ -37,10 +43,11 @@ console.log(
     statuses: sent.statuses,
     events: sent.events.map(({ event }) => `${event.section}.${event.method}`),
     estimatedFee: partialFee.toString(),
-    paidFee: sent.events.find(({ event }) => event.method === 'TransactionFeePaid').event.data[1].toString(),
+    paidFee: eventOf(sent, 'TransactionFeePaid').data[1].toString(),
     balances,
     oldBalance: (await before.query.system.account(bob.address)).data.free.toString(),
-    error: api.registry.findMetaError(overdraft.dispatchError.asModule).name,
+    error: errorName(refused.dispatchError),
+    sudoError: errorName(eventOf(nested, 'SudoAsDone').data[0].asErr),
     accounts: (await api.query.system.account.keys()).length,
     author: author.toString(),
     blockHash: blockHash.toHex(),
