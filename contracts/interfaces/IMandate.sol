@@ -56,13 +56,13 @@ struct Instruction {
 /// repeated and reordered. Only a proven message or timeout settles anything; the local clock never does.
 ///
 /// Each accepted swap or report request sends exactly one POST request to the account, which answers with exactly one
-/// *snapshot*: its balances, its last swap and a price observation. The wire format is yours. Number the snapshots,
-/// and let one that is not newer than the last adopted succeed and change nothing. A snapshot settles the pending
-/// instruction if it holds that instruction's outcome, or as `TimedOut` if it was taken at or after the deadline.
-/// A deposit is booked at the next snapshot and halts nothing. Any other unexplained fall in a balance is booked and
+/// *snapshot*: its balances, its last swap and a price observation. The wire format is yours. Number the snapshots, and
+/// let one that is not newer than the last adopted succeed and change nothing. A snapshot settles the pending
+/// instruction if it holds that instruction's outcome, or as `TimedOut` if it was taken at or after the deadline. A
+/// deposit is booked at the next snapshot and halts nothing. Any other unexplained fall in a balance is booked and
 /// halts the mandate. `onAccept` and `onPostRequestTimeout` work while halted, and revert for any caller but the host;
-/// `onAccept` also reverts for any sender but the account, on tangerine. A snapshot's POST request times out after
-/// 300 to 3,600 seconds.
+/// `onAccept` also reverts for any sender but the account, on tangerine. A snapshot's POST request times out after 300
+/// to 3,600 seconds.
 ///
 /// Ranges given below are checked by the conformance suite. It funds the account with 10,000 of each token and trades
 /// on a pool of 1,000,000 quote at a price of 2e18.
@@ -249,11 +249,12 @@ interface IMandate is IIsmpPostApp {
 }
 
 /// @title The remote account, on tangerine: holds the position and has no key.
-/// @dev `onAccept` reverts unless the host calls it with a message from `mandate()` on Satsuma. It runs a sequence
-/// number at most once, only before its deadline, and never after a higher one. It trades through the exchange's
-/// router with an exact allowance, and leaves none behind. A swap that cannot be filled, or that meets a pool 99.9%
-/// drained, moves nothing and is reported as a failure; the delivery itself succeeds. Too little gas must revert the
-/// delivery, never produce a failure. The pair may not exist yet when the account is deployed or asked for a report.
+/// @dev Only the host may call `onAccept` and `onPostRequestTimeout`, and `onAccept` reverts for any sender but
+/// `mandate()`, on Satsuma. The account runs a sequence number at most once, only before its deadline, and never after
+/// a higher one. It trades through the exchange's router with an exact allowance, and leaves none behind. A swap that
+/// cannot be filled, or that meets a pool 99.9% drained, moves nothing and is reported as a failure; the delivery
+/// itself succeeds. Too little gas must revert the delivery, never produce a failure. The pair may not exist yet when
+/// the account is deployed or asked for a report.
 interface IRemoteAccount is IIsmpPostApp {
     /// @notice Sends the mandate a new snapshot. Anyone may call it, at any time.
     function publish() external;

@@ -43,10 +43,11 @@ abstract contract Authority is MandateRig {
 
     function test_onlyGovernanceGoverns() public {
         start();
+        bytes memory recover = abi.encodeCall(account.recover, ());
         address[2] memory outsiders = [STRANGER, OPERATOR];
         for (uint256 i; i < outsiders.length; ++i) {
             assertFalse(_can(outsiders[i], address(mandate), abi.encodeCall(mandate.halt, ())), "anyone can halt");
-            assertFalse(_can(outsiders[i], address(account), abi.encodeCall(account.recover, ())), "anyone can recover");
+            assertFalse(_can(outsiders[i], address(account), recover), "anyone can recover");
             assertFalse(_canUpgrade(outsiders[i], address(mandate)), "anyone can upgrade the mandate");
             assertFalse(_canUpgrade(outsiders[i], address(account)), "anyone can upgrade the account");
         }
@@ -94,7 +95,9 @@ abstract contract Authority is MandateRig {
         PostRequest memory request = host.request(send(quote, 100e18));
         skip(mandate.timeoutSeconds());
         bytes memory timeout = abi.encodeCall(mandate.onPostRequestTimeout, PostRequestTimeout(request, STRANGER));
-        assertFalse(_can(STRANGER, address(mandate), timeout), "anyone can report a timeout");
+        assertFalse(_can(STRANGER, address(mandate), timeout), "anyone can report a timeout to the mandate");
+        timeout = abi.encodeCall(account.onPostRequestTimeout, PostRequestTimeout(host.request(publish()), STRANGER));
+        assertFalse(_can(STRANGER, address(account), timeout), "anyone can report a timeout to the account");
     }
 
     function test_recoveryReturnsEverythingAndFencesTheSwapInFlight() public {

@@ -68,6 +68,12 @@ abstract contract Audit is MandateRig {
         assertUntraded();
     }
 
+    function test_aDeliveryWithoutGasForTheWorstCaseIsRejected() public {
+        start();
+        assertFalse(host.inject(host.request(send(quote, 100e18)), 2_000_000), "a delivery short of its allowance");
+        assertUntraded();
+    }
+
     /// forge-config: default.fuzz.runs = 24
     function test_anyRelayingEndsWithTrueBooksAndNoHalt(uint256 seed) public {
         start();
