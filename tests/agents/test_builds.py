@@ -315,6 +315,20 @@ def test_without_a_blueprint_the_rules_mind_reports_that_a_model_is_needed(tmp_p
     assert "--mind claude" in gap.reason
 
 
+def test_a_build_whose_prerequisite_is_abandoned_is_abandoned_too(tmp_path):
+    def builder(brief):
+        if brief.milestone == "interface":
+            return delivery("required_interface")
+        return delivery(gap_report="It cannot be done.")
+
+    with yard(tally_charter(), tmp_path, builder=builder) as site:
+        site.commission("beacon")
+        site.commission("tally")
+        assert site.finish() == ["Abandoned", "Abandoned"]
+        assert [each.gate for each in site.refusals(1)] == ["prerequisite"]
+        assert site.chain.ledger.claims() == {}
+
+
 def test_a_deployer_that_cannot_pay_blocks_the_build_and_costs_no_attempt(tmp_path):
     with yard(tally_charter(), tmp_path) as site:
         site.deployer = Key.generate()

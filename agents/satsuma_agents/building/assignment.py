@@ -112,6 +112,10 @@ class Assignment:
         return gates.Site(self.charter, component, interfaces, prerequisites, generation)
 
 
+def milestone_of(build: Build) -> Milestone:
+    return "interface" if build.stage is BuildStage.DESIGNING else "implementation"
+
+
 def read_assignment(
     chain: Satsuma, charter: Charter, component: Component, index: int, build: Build, at: Head
 ) -> Assignment | None:
@@ -128,7 +132,7 @@ def read_assignment(
     affordable = chain.treasury.build_budget(index, at) // chain.ledger.attempt_cost(at)
     return Assignment(
         build=index,
-        milestone="interface" if designing else "implementation",
+        milestone=milestone_of(build),
         charter=charter,
         component=component,
         commission=_commission(chain, charter, component, interfaces, at),

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from satsuma_agents.building import gates
-from satsuma_agents.building.archive import write_refusal
 from satsuma_agents.building.assignment import MAX_FINDINGS_SHOWN, Assignment
 from satsuma_agents.building.deployer import Deployer
 from satsuma_agents.building.documents import PublishedInterface, RefusedAttempt
 from satsuma_agents.building.drafts import attestation_draft, interface_draft
 from satsuma_agents.building.errors import Refused, ToolchainError
+from satsuma_agents.building.refusals import record_refusal
 from satsuma_agents.building.release import Release, ReleasedContract
 from satsuma_agents.building.sources import Source
 from satsuma_agents.charter import Product
@@ -27,7 +27,7 @@ from satsuma_agents.minds import Adviser, Answered, Unanswered
 from satsuma_agents.roles import Answer, Brief, Role
 from satsuma_agents.roles.builder import BUILDER, Delivery, assemble
 from satsuma_agents.roles.security_reviewer import SECURITY_REVIEWER, Review
-from satsuma_runtime import Chain, Head, Ledger, Payload, Satsuma, blake2_256
+from satsuma_runtime import Chain, Head, Payload, Satsuma, blake2_256
 
 GAP_REPORT = "gap report"
 
@@ -166,8 +166,4 @@ class Attempt:
             reason=refusal.reason,
             work=self._work,
         )
-        write_refusal(self._shop.folder, assignment.build, refused)
-        if len(document := refused.encode()) > 2 * gates.MAX_PRODUCT_BYTES:
-            document = refused.model_copy(update={"work": None}).encode()
-        call = Ledger.record_refusal(assignment.build, blake2_256(document), refusal.gate == GAP_REPORT)
-        return Submit(call, (document,))
+        return record_refusal(self._shop.folder, assignment.build, refused, final=refusal.gate == GAP_REPORT)

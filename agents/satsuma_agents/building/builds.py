@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
-from satsuma_agents.building.assignment import read_assignment
+from satsuma_agents.building.assignment import milestone_of, read_assignment
 from satsuma_agents.building.attempt import Attempt, Workshop
 from satsuma_agents.building.deployer import Deployer
+from satsuma_agents.building.documents import RefusedAttempt
+from satsuma_agents.building.refusals import record_refusal
 from satsuma_agents.loop.history import History
 from satsuma_agents.loop.situation import read_charter
-from satsuma_agents.loop.work import Blocked, Busy, Work
+from satsuma_agents.loop.work import Blocked, Busy, Submit, Work
 from satsuma_agents.minds import Adviser
 from satsuma_runtime import Build, BuildStage, Chain, Hash, Head, Key, Satsuma
 
@@ -66,8 +68,24 @@ class Builds:
             except ValueError:
                 return Blocked(f"{component.name} stands on an interface or a release that cannot be read")
             if assignment is None:
-                return None
+                return self._abandon_if_stranded(index, build, component.name, head)
             attempt = Attempt(self._shop, assignment, head)
         work = attempt.next(head)
         self._attempts[key] = attempt
         return work
+
+    def _abandon_if_stranded(self, index: int, build: Build, component: str, head: Head) -> Submit | None:
+        """A build that waits for a claim that nobody holds would keep its budget until its lease ran out."""
+        lost = [claim for claim in build.requires if self._chain.ledger.claim(claim, head) is None]
+        if not lost:
+            return None
+        refused = RefusedAttempt(
+            component=component,
+            attempt=len(build.refusals) + 1,
+            milestone=milestone_of(build),
+            builder=None,
+            gate="prerequisite",
+            reason=f"It requires {', '.join(lost)}, whose build was abandoned. Commission that first.",
+            work=None,
+        )
+        return record_refusal(self._shop.folder, index, refused, final=True)

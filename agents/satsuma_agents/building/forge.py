@@ -67,7 +67,7 @@ class Report(Record):
         return [outcome for outcome in self.outcomes if outcome.failure is not None]
 
 
-def run_tests(roots: Collection[str], supplied: Mapping[str, str], timeout_s: float = TIMEOUT_S) -> Report:
+def run_tests(roots: Collection[str], supplied: Mapping[str, str]) -> Report:
     """Runs every test in `roots`, which share one top folder. Raises `CompileError` or `OutOfTime`."""
     try:
         sources = with_imports(roots, supplied)
@@ -79,16 +79,14 @@ def run_tests(roots: Collection[str], supplied: Mapping[str, str], timeout_s: fl
     if not roots:
         return Report(outcomes=[])
     tests = min(roots).partition("/")[0]
-    result = cached(
-        "forge", [fingerprint(), _CONFIG, tests, sources], lambda: _run(tests, sources, timeout_s)
-    )
+    result = cached("forge", [fingerprint(), _CONFIG, tests, sources], lambda: _run(tests, sources))
     report = Report.model_validate_json(result)
     if report.compile_error is not None:
         raise CompileError(report.compile_error)
     return report
 
 
-def _run(tests: str, sources: Mapping[str, str], timeout_s: float) -> bytes:
+def _run(tests: str, sources: Mapping[str, str]) -> bytes:
     tools = toolchain()
     solc = f'#!/bin/sh\nexec {shlex.join(map(str, tools.solc))} "$@"\n'
     config = _CONFIG.replace("libs =", f'src = "{tests}"\ntest = "{tests}"\nlibs =')
@@ -97,7 +95,7 @@ def _run(tests: str, sources: Mapping[str, str], timeout_s: float) -> bytes:
         finished = process.run(
             [tools.forge, "test", "--json", "--allow-failure", "--root", folder, "--use", folder / "solc"],
             folder,
-            timeout_s=timeout_s,
+            timeout_s=TIMEOUT_S,
             environment={"HOME": str(folder)},
             confined_to=tools.paths,
         )
