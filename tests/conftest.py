@@ -1,3 +1,4 @@
 pytest_plugins = [
     "tests.support.nodes",
+    "tests.support.rig",
 ]

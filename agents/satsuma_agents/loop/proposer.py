@@ -6,7 +6,7 @@ from satsuma_agents.loop.council import MAJORITY, Council
 from satsuma_agents.loop.dossier import Matter
 from satsuma_agents.loop.history import History
 from satsuma_agents.loop.records import Case, Report
-from satsuma_agents.loop.work import Blocked, Busy, Draft, Submit, Work, Workstream
+from satsuma_agents.loop.work import Blocked, Busy, Draft, Remark, Submit, Work, Workstream
 from satsuma_runtime import (
     BadValue,
     Call,
@@ -41,7 +41,7 @@ class Loop:
         self._council.step(head)
         if not self._signer.idle(head):
             return
-        waits: list[Busy | Blocked] = []
+        waits: list[Busy | Blocked | Remark] = []
         for wanted in self._work(head):
             work = self._deliberated(wanted, head) if isinstance(wanted, Draft) else wanted
             if isinstance(work, Submit):
@@ -106,11 +106,16 @@ class Loop:
         (outcome,) = self._chain.rehearse([Dispatch(call, self._signer.key.account)], head)
         return outcome.reason or None
 
-    def _report(self, waits: list[Busy | Blocked], head: Head) -> None:
-        doing = [each.doing for each in waits if isinstance(each, Busy)]
-        blocks = [each.reason for each in waits if isinstance(each, Blocked)]
-        standing = Standing.WORKING if doing else Standing.BLOCKED if blocks else Standing.IDLE
-        report = Report(reason=" ".join(doing + blocks) or "Every key result is met.").encode()
+    def _report(self, waits: list[Busy | Blocked | Remark], head: Head) -> None:
+        doing = [_sentence(each.doing) for each in waits if isinstance(each, Busy)]
+        blocks = [_sentence(each.reason) for each in waits if isinstance(each, Blocked)]
+        remarks = [each.text for each in waits if isinstance(each, Remark)]
+        standing = Standing.BLOCKED if blocks and not doing else Standing.WORKING if waits else Standing.IDLE
+        report = Report(reason=" ".join(doing + blocks + remarks) or "Every key result is met.").encode()
         last, document = self._chain.registry.loop_report(head), blake2_256(report)
         if last is None or (last.standing, last.document) != (standing, document):
             self._submit(Submit(Registry.report(standing, document), (report,)), head)
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:].removesuffix(".") + "."

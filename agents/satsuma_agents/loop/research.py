@@ -7,7 +7,7 @@ from satsuma_agents.building.errors import clipped
 from satsuma_agents.loop.history import History
 from satsuma_agents.loop.records import field_of
 from satsuma_agents.loop.situation import pinned, read_charter, read_situation, unmet
-from satsuma_agents.loop.work import Blocked, Busy, Draft, OperationRequest, Work
+from satsuma_agents.loop.work import Blocked, Busy, Draft, OperationRequest, Remark, Work
 from satsuma_agents.minds import Adviser, Unanswered
 from satsuma_agents.roles.researcher import (
     RESEARCHER,
@@ -20,7 +20,7 @@ from satsuma_agents.roles.researcher import (
 from satsuma_agents.roles.situation import EarlierRefusal
 from satsuma_runtime import BuildStage, Head, Ledger, Satsuma, Treasury, from_hex
 
-MAX_ABANDONED_BUILDS = 3
+MAX_ABANDONED_BUILDS = 4
 MAX_OPERATIONS_UNMET = 4
 
 _LAST_MET = "research:operations when every key result was last met"
@@ -46,8 +46,10 @@ class Research:
                 journal.note(_LAST_MET, str(operations))
             return None
         if not live and operations - int(journal.recall(_LAST_MET) or 0) >= MAX_OPERATIONS_UNMET:
+            last = read_situation(self._chain, head).operations[-1].closed_because
             return Blocked(
-                f"{MAX_OPERATIONS_UNMET} operations in a row have left {', '.join(wanting)} unmet."
+                f"{MAX_OPERATIONS_UNMET} operations in a row have left {', '.join(wanting)} unmet. "
+                f"The last ended so: {last or 'a vote retired it'}"
             )
         subjects = [
             *(f"build:{each.name}" for each in read_charter(self._chain, head).components),
@@ -78,7 +80,7 @@ class Research:
             return self._opening(head, self._request(head, subjects[-1], research.operation, reason))
         declined = f"The researcher, {result.mind}, declines: {research.reason}"
         if self._chain.ledger.open_builds(head) or self._chain.operations.live(head):
-            return Busy(declined)
+            return Remark(declined)
         return Blocked(f"Nothing is under way for {', '.join(wanting)}. {declined}")
 
     def _brief(self, head: Head, subjects: list[str]) -> ResearchBrief:

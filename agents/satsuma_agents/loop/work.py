@@ -46,7 +46,14 @@ class Blocked:
     reason: str
 
 
-Work = Draft | Submit | Busy | Blocked | None
+@dataclass(frozen=True)
+class Remark:
+    """Nothing to do, for a reason that is worth recording. Unlike `Busy`, it does not hide a `Blocked`."""
+
+    text: str
+
+
+Work = Draft | Submit | Busy | Blocked | Remark | None
 
 
 class Workstream(Protocol):
