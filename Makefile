@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint setup
+.PHONY: run test lint bench setup
 
 run: setup ## Run the default mission. Pass options as ARGS="--seed 7".
 	$(BIN)/satsuma run $(ARGS)
@@ -14,6 +14,9 @@ lint: setup ## Style, types and the import rules.
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: setup ## Time whole runs. docs/performance.md has the method.
+	$(BIN)/python bench/scenarios.py $(ARGS)
 
 setup: .venv/installed
 
