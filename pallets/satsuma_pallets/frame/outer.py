@@ -12,6 +12,8 @@ from satsuma_pallets.primitives.codec import Arm, Codec, DecodeError, VariantSha
 from satsuma_pallets.primitives.scale import Codecs, docs_of
 
 MAX_CALL_DEPTH = 8
+MAX_NESTED_CALLS = 16_384
+"""In one outermost call. Decoding comes before the signature is checked, so nobody pays for it."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class OuterEnum:
 
     def __init__(self, path: str) -> None:
         self._depth = 0
+        self._nested = 0
         self.codec: Codec[Any] = Codec(self._encode, self._read, VariantShape([]), path)
 
     def fill(self, members: Iterable[tuple[Pallet, Codec[Any]]], owner: Callable[[Any], Hashable]) -> None:
@@ -41,6 +44,9 @@ class OuterEnum:
     def _read(self, data: bytes, position: int) -> tuple[Any, int]:
         if self._depth >= MAX_CALL_DEPTH:
             raise DecodeError(f"calls are nested more than {MAX_CALL_DEPTH} deep")
+        self._nested = self._nested + 1 if self._depth else 0
+        if self._nested > MAX_NESTED_CALLS:
+            raise DecodeError(f"a call holds more than {MAX_NESTED_CALLS} others")
         self._depth += 1
         try:
             return self._filled.read(data, position)
