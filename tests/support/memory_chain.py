@@ -76,7 +76,7 @@ def fails(name):
 
 
 class MemoryChain:
-    """A section of `genesis` replaces the default for its pallet. Alice is root, and all of KEYS are funded."""
+    """A section of `genesis` replaces the default for its pallet. Alice is root, and KEYS are funded."""
 
     def __init__(self, runtime=None, genesis=None):
         self.runtime = runtime or satsuma()
@@ -117,7 +117,7 @@ class MemoryChain:
         return self.runtime.call(method, *arguments, **named)
 
     def dispatch(self, origin, method, /, *arguments, **named):
-        """Make a call from an `Origin`, a `Key` or an account, with no fee or nonce. It may raise `DispatchError`.
+        """Make a call from an `Origin`, a `Key` or an account, with no fee or nonce. A failure raises.
 
         The call passes through its codec first. No extrinsic records it, so the block cannot be re-executed.
         """

@@ -145,6 +145,6 @@ class BlockBuilder:
         self.length += len(raw)
 
     def _encode_new_events(self) -> None:
-        """Done for each extrinsic, so that an event that does not encode costs its extrinsic, not the block."""
+        """Done as it goes, so that an event that does not encode costs its extrinsic, not the block."""
         fresh = self.state.events[len(self._encoded_events) :]
         self._encoded_events += [self._encode_event(record) for record in fresh]

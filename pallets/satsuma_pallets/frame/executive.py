@@ -77,7 +77,8 @@ class Executive:
 
     def _rebuild(self, extrinsics: Sequence[bytes], parent: Header, backend: Backend) -> Block:
         runtime = self.runtime
-        inherent = decode(runtime, extrinsics[0]) if extrinsics else None
+        with contained():
+            inherent = decode(runtime, extrinsics[0]) if extrinsics else None
         if inherent is None or inherent.signing or inherent.call.spec.method is not Timestamp.set:
             raise InvalidBlock(f"block {parent.number + 1} does not begin with its timestamp")
         builder = self.begin(parent, backend, *inherent.call.arguments)

@@ -37,7 +37,7 @@ class Signer:
 
 @dataclass(slots=True, eq=False)
 class Transaction:
-    """An extrinsic whose signature, if it has one, is good. Its nonce and fee are checked again in a block."""
+    """An extrinsic whose signature, if it has one, is good. A block checks its nonce and fee again."""
 
     raw: bytes
     call: RuntimeCall

@@ -46,7 +46,8 @@ class Ecdsa(MultiSignature, unnamed=True):
     signature: Annotated[bytes, Array(65)]
 
     def verify(self, message: bytes, account: bytes) -> bool:
-        recoverable = self.signature[:64] + bytes([self.signature[64] % 27])  # Ethereum's tools add 27.
+        recovery = self.signature[64]  # Ethereum's tools add 27 to it.
+        recoverable = self.signature[:64] + bytes([recovery - 27 if recovery >= 27 else recovery])
         try:
             key = PublicKey.from_signature_and_message(recoverable, message, hasher=blake2_256)
         except ValueError:
