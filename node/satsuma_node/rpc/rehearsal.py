@@ -2,13 +2,12 @@
 
 from typing import Annotated
 
-from satsuma_pallets.frame.rehearsal import Advance, Deliver, Dispatch, RehearsalError, Step, rehearse
-
 from satsuma_node.node import Node
 from satsuma_node.rpc.errors import InvalidParams
 from satsuma_node.rpc.methods import Methods
 from satsuma_node.rpc.params import Hash, parse_bytes, parse_quantity
 from satsuma_pallets.frame.origin import NONE, ROOT, Origin
+from satsuma_pallets.frame.rehearsal import Advance, Deliver, Dispatch, RehearsalError, Step, rehearse
 from satsuma_pallets.primitives.ss58 import parse_account
 
 methods = Methods()
@@ -32,7 +31,8 @@ def _parse_step(value: object) -> Step:
 
 @methods.add("rehearsal_run")
 def run(node: Node, steps: list[Annotated[Step, _parse_step]], at: Hash | None = None) -> object:
+    number = node.chain.number_of(at)
     try:
-        return rehearse(node.runtime, node.chain.state(node.chain.number_of(at)), steps)
+        return rehearse(node.runtime, node.chain.header(number), node.chain.state(number), steps)
     except RehearsalError as error:
         raise InvalidParams(f"steps: {error}") from None

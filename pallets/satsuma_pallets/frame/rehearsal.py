@@ -16,7 +16,8 @@ from satsuma_pallets.frame.runtime import Runtime
 from satsuma_pallets.frame.state import Backend, State
 from satsuma_pallets.ismp.pallet import Ismp
 from satsuma_pallets.ismp.types import PostRequest
-from satsuma_pallets.primitives.codec import DecodeError, EncodeError
+from satsuma_pallets.primitives.block import Header
+from satsuma_pallets.primitives.codec import DecodeError
 from satsuma_pallets.primitives.scale import decode, encode
 from satsuma_pallets.system import System
 from satsuma_pallets.timestamp import Timestamp
@@ -24,7 +25,6 @@ from satsuma_pallets.timestamp import Timestamp
 MAX_STEPS = 128
 MAX_WEIGHT = 2 * MAX_BLOCK_WEIGHT
 MAX_ADVANCE_BLOCKS = 2**24
-DELIVERY_WEIGHT = 3_000_000
 ADVANCE_WEIGHT = 10_000_000
 
 
@@ -65,14 +65,15 @@ class Outcome:
     messages: list[bytes]
 
 
-def rehearse(runtime: Runtime, backend: Backend, steps: Sequence[Step]) -> list[Outcome]:
-    """A step that fails changes nothing, and the rest still run."""
+def rehearse(runtime: Runtime, parent: Header, backend: Backend, steps: Sequence[Step]) -> list[Outcome]:
+    """`backend` is the state that `parent` left. A step that fails changes nothing, and the rest run."""
     if len(steps) > MAX_STEPS:
         raise RehearsalError(f"there are {len(steps)} steps, and the limit is {MAX_STEPS}")
-    prepared = [_prepare(runtime, index, step) for index, step in enumerate(steps)]
-    if (weight := sum(weight for weight, _ in prepared)) > MAX_WEIGHT:
-        raise RehearsalError(f"together they weigh {weight} gas, and the limit is {MAX_WEIGHT}")
     with runtime.on(State(backend)):
+        prepared = [_prepare(runtime, index, step) for index, step in enumerate(steps)]
+        if (weight := sum(weight for weight, _ in prepared)) > MAX_WEIGHT:
+            raise RehearsalError(f"together they weigh {weight} gas, and the limit is {MAX_WEIGHT}")
+        runtime[System].follow(parent.number, parent.hash)
         _begin_block(runtime, 1)
         return [_run(runtime, action) for _, action in prepared]
 
@@ -88,38 +89,50 @@ def _prepare(runtime: Runtime, index: int, step: Step) -> tuple[int, Callable[[]
                     )
                 return call.weight, partial(runtime.dispatch, call, origin)
             case Deliver(request):
-                return DELIVERY_WEIGHT, partial(runtime[Ismp].deliver, decode(PostRequest, request))
+                ismp, post = runtime[Ismp], decode(PostRequest, request)
+                return ismp.router.weight(post.to, post), partial(ismp.deliver, post)
             case Advance(blocks):
                 if not 1 <= blocks <= MAX_ADVANCE_BLOCKS:
                     raise RehearsalError(f"step {index} must advance from 1 to {MAX_ADVANCE_BLOCKS} blocks")
                 return ADVANCE_WEIGHT, partial(_advance, runtime, blocks)
     except DecodeError as error:
         raise RehearsalError(f"step {index} does not decode: {error}") from None
+    except RehearsalError:
+        raise
+    except Exception as bug:  # In a pallet's weight function. It fails this step, not the rehearsal.
+        return 0, partial(_raise, bug)
+
+
+def _raise(error: Exception) -> None:
+    raise error
 
 
 def _run(runtime: Runtime, action: Callable[[], bytes | None]) -> Outcome:
     state, ismp = runtime.state, runtime[Ismp]
     events_before, sent_before = len(state.events), len(ismp.dispatched())
-    error, detail, output = None, b"", b""
+    encode_events = runtime.codecs.of(list[EventRecord]).encode
     try:
         with state.transaction():
             output = action() or b""
+            events = encode_events(state.events[events_before:])
+            messages = [encode(post) for post in ismp.dispatched()[sent_before:]]
     except DispatchError as failure:
         error, detail = failure.name, failure.detail
-    except (DecodeError, EncodeError) as failure:  # In a block, this would drop the extrinsic.
-        error, detail = "Invalid", str(failure).encode()
-    events = runtime.codecs.of(list[EventRecord]).encode(state.events[events_before:])
-    messages = [encode(post) for post in ismp.dispatched()[sent_before:]]
-    return Outcome(error is None, error, detail, output, events, messages)
+    except Exception as failure:  # In a block, this would drop the extrinsic.
+        error, detail = "Invalid", f"{failure!r:.200}".encode()
+    else:
+        return Outcome(True, None, b"", output, events, messages)
+    return Outcome(False, error, detail, b"", encode_events([]), [])
 
 
 def _advance(runtime: Runtime, blocks: int) -> None:
     runtime.finalize()
+    number = runtime[System].number
+    number.put(number.get() + blocks)
     _begin_block(runtime, blocks)
 
 
 def _begin_block(runtime: Runtime, blocks: int) -> None:
-    number, now = runtime[System].number, runtime[Timestamp].now
-    number.put(number.get() + blocks)
     runtime.initialize()
+    now = runtime[Timestamp].now
     now.put(now.get() + blocks * runtime[Aura].slot_duration.value)
