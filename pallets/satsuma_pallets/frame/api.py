@@ -6,7 +6,7 @@ from typing import Any
 
 from satsuma_pallets.frame import metadata
 from satsuma_pallets.frame.executive import Executive
-from satsuma_pallets.frame.limits import BASE_EXTRINSIC_WEIGHT, DispatchClass, WireWeight
+from satsuma_pallets.frame.limits import BASE_EXTRINSIC_WEIGHT, PICOSECONDS_PER_GAS, DispatchClass, WireWeight
 from satsuma_pallets.frame.state import Backend
 from satsuma_pallets.frame.transaction import decode
 from satsuma_pallets.frame.validity import TransactionValidityError, contained
@@ -59,6 +59,7 @@ class RuntimeApi:
         def validate(source: int, body: bytes, at: bytes) -> bytes:
             return self._validate(_extrinsic(body), header, backend)
 
+        price, amount = self._runtime[TransactionPayment].inclusion_fee, codec_of(U128).encode
         functions: dict[str, tuple[Any, Callable[..., bytes]]] = {
             "Core_version": (tuple[()], lambda: encode(self._runtime.version)),
             "Metadata_metadata": (tuple[()], lambda: codec_of(bytes).encode(self.metadata)),
@@ -75,6 +76,14 @@ class RuntimeApi:
             "TransactionPaymentApi_query_fee_details": (
                 tuple[bytes, U32],
                 lambda body, _: encode(FeeDetails(self._fee(_extrinsic(body))[1], 0)),
+            ),
+            "TransactionPaymentApi_query_weight_to_fee": (
+                tuple[WireWeight],
+                lambda weight: amount(price(weight.ref_time // PICOSECONDS_PER_GAS, 0).adjusted_weight_fee),
+            ),
+            "TransactionPaymentApi_query_length_to_fee": (
+                tuple[U32],
+                lambda size: amount(price(0, size).len_fee),
             ),
             "TaggedTransactionQueue_validate_transaction": (tuple[U8, bytes, H256], validate),
         }
