@@ -83,7 +83,7 @@ class MemoryChain:
         self.executive = Executive(self.runtime)
         self.blocks = []
         self._nodes = {}
-        self._cache = NodeCache(capacity=100_000)
+        self._cache = NodeCache()
         self._selection = ExitStack()
         voter = "0x" + bytes(grandpa_key(self.runtime.name).verify_key).hex()
         defaults = {
