@@ -1,20 +1,30 @@
 """What must be true at the end of any run, beside its key results."""
 
+from satsuma_agents.building.documents import release_of
 from satsuma_lab.charter import ACCOUNTS
 from satsuma_lab.keys import PEOPLE, KeyFolder
 from satsuma_lab.position import Position
-from satsuma_runtime import AccountId, Contract, Dispatch, Evm, Site, keyless
+from satsuma_runtime import Contract, Dispatch, Evm, Key, Site, keyless
 
 
 def run_checks(position: Position, keys: KeyFolder) -> dict[str, bool]:
-    return {
-        "real balances at the pool's price are in the band": _really_in_band(position),
-        "no instruction is pending": position.count("pendingSeq") == 0,
+    """A check is left out while there is nothing for it to judge."""
+    checks = {
         "the treasury holds every token that no vote moved": _treasury_intact(position),
         "compute units are conserved": _compute_conserved(position),
-        "deployment key holds no power": _only_governance_upgrades(position, keys["deployer"].account),
         "no person intervened": interventions(position, keys) == 0,
     }
+    if contracts := [
+        each for claim in position.home.ledger.claims(position.head).values() for each in claim.contracts
+    ]:
+        deployer = keys["deployer"]
+        checks["deployment key holds no power"] = all(
+            _powerless(position, each, deployer) for each in contracts
+        )
+    if position.books:
+        checks["no instruction is pending"] = position.count("pendingSeq") == 0
+        checks["real balances at the pool's price are in the band"] = _really_in_band(position)
+    return checks
 
 
 def interventions(position: Position, keys: KeyFolder) -> int:
@@ -50,23 +60,25 @@ def _compute_conserved(position: Position) -> bool:
     )
 
 
-def _only_governance_upgrades(position: Position, deployer: AccountId) -> bool:
-    """Rehearses an upgrade of each proxy. It must work for governance, or its failing would show nothing."""
-    contracts = [
-        each for claim in position.home.ledger.claims(position.head).values() for each in claim.contracts
-    ]
-    return all(
-        _can_upgrade(position, each, keyless("timelock" if each.site is Site.SATSUMA else "executor"))
-        and not _can_upgrade(position, each, deployer)
-        for each in contracts
-        if each.fingerprint.implementation
-    )
-
-
-def _can_upgrade(position: Position, contract: Contract, account: AccountId) -> bool:
-    code = contract.fingerprint.implementation
-    assert code is not None
+def _powerless(position: Position, contract: Contract, key: Key) -> bool:
+    """Rehearses the contract's simpler functions, to find any that the key can call and a stranger cannot."""
     at_home = contract.site is Site.SATSUMA
     chain, head = (position.home, position.head) if at_home else (position.remote, position.remote_head)
-    upgrade = Evm.call(contract.address, "upgradeToAndCall(address,bytes)", code.address, b"")
-    return chain.rehearse([Dispatch(upgrade, account)], head)[0].ok
+    release = release_of(position.home, contract.claim, position.head)
+    assert release is not None
+    code = contract.fingerprint.implementation or contract.fingerprint.code
+    origins = (keyless("timelock" if at_home else "executor"), keyless("stranger"), key.account)
+    samples, reserved = {"address": code.address, "bytes": b"", "uint256": 0}, []
+    for entry in release.contract(contract.name).abi:
+        kinds = [each.canonical for each in entry.inputs]
+        if entry.type != "function" or "payable" not in entry.mutability or not set(kinds) <= samples.keys():
+            continue
+        call = Evm.call(contract.address, entry.signature, *map(samples.get, kinds))
+        governance, stranger, holder = (
+            chain.rehearse([Dispatch(call, each)], head)[0].ok for each in origins
+        )
+        if holder and not stranger:
+            return False
+        reserved.append(governance and not stranger)
+    # Unless some function is shown to be governance's alone, the failures prove nothing.
+    return any(reserved) or not contract.fingerprint.governed

@@ -31,8 +31,8 @@ class Table(BaseModel):
 
 
 class Governance(Table):
-    voting_blocks: Count
-    delay: Seconds
+    voting_blocks: Annotated[Count, Field(ge=5, le=1_000_000)]
+    delay: Annotated[Seconds, Field(le=30 * 86_400)]
 
 
 class Treasury(Table):
@@ -116,9 +116,14 @@ class Mission(Table):
         tokens = [token.name for token in self.tokens]
         _require_among("market.quote", self.market.quote, tokens)
         _require_among("market.base", self.market.base, [t for t in tokens if t != self.market.quote])
-        _require_among("market.router", self.market.router, list(contracts))
-        _require_among("position.books", self.position.books, list(contracts))
-        _require_among("position.account", self.position.account, list(contracts))
+        for key, name, kind in (
+            ("market.router", self.market.router, ("tangerine", "IUniswapV2Router")),
+            ("position.books", self.position.books, ("satsuma", "IMandate")),
+            ("position.account", self.position.account, ("tangerine", "IRemoteAccount")),
+        ):
+            _require_among(
+                key, name, [n for n, each in contracts.items() if (each.chain, each.interface) == kind]
+            )
         _require_among("position.share", self.position.share, [each.name for each in self.key_results])
         for token in self.tokens:
             for claim in token.caps:

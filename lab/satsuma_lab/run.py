@@ -44,7 +44,6 @@ def carry_out(folder: RunFolder, record: RunRecord, began_s: float) -> Result:
     }
     with ExitStack() as running:
         running.enter_context(_alone_in(folder))
-        folder.result.unlink(missing_ok=True)
         chains = running.enter_context(start_nodes(folder, flags, folder.logs))
         print(f"Satsuma is on {chains.home.url} and tangerine on {chains.remote.url}", flush=True)
         pace: Pace = (

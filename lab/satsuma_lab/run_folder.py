@@ -80,11 +80,17 @@ class RunFolder:
         return self.path / "chains" / chain
 
     def ensure_unused(self) -> None:
-        if (self.path / RECORD).exists():
+        try:
+            names = [each.name for each in self.path.iterdir()]
+        except FileNotFoundError:
+            return
+        except OSError as error:
+            raise Mistake(f"cannot use {self.path} ({error.strerror}): give another --out") from None
+        if RECORD in names:
             raise Mistake(
                 f"{self.path} already holds a run: continue it with --resume, or give another --out"
             )
-        if self.path.exists() and not (self.path.is_dir() and not any(self.path.iterdir())):
+        if names:
             raise Mistake(f"{self.path} is not an empty folder: give another --out")
 
     def create(self, record: RunRecord, source: Path, mission: Mission, charter: Charter) -> None:

@@ -1,7 +1,7 @@
 """Three seats vote, the chain counts, and a keyless timelock acts.
 
     Voting -> Passed -> (Landing ->) Executed
-       |         |          `-> Failed
+       |         |          `-> Failed, Cancelled
        |         `-> Failed, Cancelled, Expired
        `-> Rejected, Cancelled, Expired
 
@@ -53,6 +53,7 @@ from satsuma_pallets.timestamp import Timestamp
 MAJORITY = SEATS // 2 + 1
 MAX_OPEN = 32
 REMEMBERED = 16
+MAX_VOTING_BLOCKS = 1_000_000
 MAX_PAYLOAD_GAS = 10_000_000
 EXECUTION_GAS = MAX_PAYLOAD_GAS + 2 * CEILINGS_GAS + VIEW_GAS
 
@@ -119,6 +120,7 @@ class Governor(IsmpModule):
     NotDue = Error("The delay, or the time between attempts, has not passed.")
     NotComplete = Error("The proposal's effects on tangerine are not yet proven.")
     OrderInFollowUp = Error("Follow-up calls may not act on tangerine.")
+    BadProcedure = Error("The voting window is 1 to 1,000,000 blocks, and an order must be able to time out.")
     NotTheExecutor = Error("Only tangerine's remote executor acknowledges orders.")
 
     @call(weight=500_000)
@@ -199,10 +201,10 @@ class Governor(IsmpModule):
 
     @call(weight=200_000)
     def cancel(self, origin: Origin, proposal: U32) -> None:
-        """Stop a proposal that has not yet executed. The guardian only."""
+        """Stop an open proposal, unless its order to tangerine is in flight. The guardian only."""
         self.runtime[Registry].ensure_guardian(origin)
         record = self._get(proposal)
-        if record.stage not in (Stage.Voting, Stage.Passed):
+        if record.stage > Stage.Landing or record.ordered:
             raise self.WrongStage(record.stage.name)
         self._move(proposal, record, Stage.Cancelled)
 
@@ -216,11 +218,11 @@ class Governor(IsmpModule):
     def set_procedure(self, origin: Origin, procedure: Procedure) -> None:
         """Change the timings. Root only."""
         origin.ensure_root()
-        self.procedure.put(procedure)
+        self._set_procedure(procedure)
         self.emit(self.ProcedureSet())
 
     def on_genesis(self, genesis: Genesis) -> None:
-        self.procedure.put(genesis.procedure or Procedure())
+        self._set_procedure(genesis.procedure or Procedure())
 
     def on_finalize(self) -> None:
         block, now_s = self.runtime[System].number.get(), self.runtime[Timestamp].now_s()
@@ -256,6 +258,11 @@ class Governor(IsmpModule):
         if len(commands) > MAX_COMMANDS or sum(each.gas for each in commands) > MAX_ORDER_GAS:
             raise self.TooHeavy()
         state.set_scratch(_COMMANDS, commands)
+
+    def _set_procedure(self, procedure: Procedure) -> None:
+        if not (1 <= procedure.voting_blocks <= MAX_VOTING_BLOCKS and procedure.order_timeout_s):
+            raise self.BadProcedure()
+        self.procedure.put(procedure)
 
     def _attempt(self, proposal: int, record: Proposal, step: Callable[[int, Proposal], Stage]) -> None:
         state = self.runtime.state

@@ -27,6 +27,7 @@ from satsuma_pallets.system import System
 from satsuma_pallets.timestamp import Timestamp
 
 MAX_KPIS = 64
+MAX_VOTED_KPIS = 48  # The rest are kept for root's key results.
 MAX_INPUTS = 128
 
 # Every block changes its number and time. A view that depends on them is caught by the heartbeat.
@@ -109,6 +110,9 @@ class Kpi(IsmpModule):
         """Define or redefine a KPI, by vote."""
         ensure_voted(origin, self.runtime.state)
         self._ensure_unlocked(name)
+        voted = [each for each in self.names.get() if each != name and not self.definitions[each].locked]
+        if len(voted) >= MAX_VOTED_KPIS:
+            raise self.TooMany()
         self.track(name, view, locked=False)
 
     @call()
@@ -175,8 +179,7 @@ class Kpi(IsmpModule):
             raise self.Locked(name)
 
     def _moved(self, name: str) -> bool:
-        keys = self.inputs.get(name)
-        return keys is None or any(map(self.runtime.state.changed, keys))
+        return any(map(self.runtime.state.changed, self.inputs.get(name) or ()))
 
     def _refresh(self, name: str, previous: Reading | None, now_s: int) -> None:
         if is_here(self.runtime, Site.Satsuma) and self._follow(name):
@@ -185,10 +188,7 @@ class Kpi(IsmpModule):
             value = evaluate(self.runtime, self.definitions[name].view)
         accounts = self.runtime[System].account.prefix
         keys = sorted(key for key in reads if key.startswith(accounts) or not key.startswith(_CLOCKS))
-        if len(keys) <= MAX_INPUTS:
-            self.inputs.put(name, keys)
-        else:
-            self.inputs.remove(name)
+        self.inputs.put(name, keys[:MAX_INPUTS])  # A change to any others is caught by the heartbeat.
         if previous and previous.value == value and now_s < previous.time_s + self.heartbeat_s.value:
             return
         # Two blocks can share a second, and Satsuma must be able to tell which reading is the later.

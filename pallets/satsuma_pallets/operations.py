@@ -13,14 +13,16 @@ from satsuma_pallets.frame.calls import call
 from satsuma_pallets.frame.errors import MAX_DETAIL_BYTES, Error
 from satsuma_pallets.frame.events import Event
 from satsuma_pallets.frame.origin import Origin
-from satsuma_pallets.frame.storage import Constant, Hasher, Map, Value
+from satsuma_pallets.frame.storage import Constant, Hasher, Map, OptionalValue, Value
 from satsuma_pallets.governance.authority import Name, ensure_voted, without_delay
 from satsuma_pallets.governance.claims import Names
 from satsuma_pallets.governance.views import Site
+from satsuma_pallets.governor import Governor
 from satsuma_pallets.ledger import Ledger
 from satsuma_pallets.primitives.hashing import blake2_256
 from satsuma_pallets.primitives.types import H256, U32, U64, U128, Bytes4, MaxLen, Record
 from satsuma_pallets.registry import CEILINGS_GAS, MAX_MEASURES, Registry
+from satsuma_pallets.system import System
 from satsuma_pallets.timestamp import Timestamp
 from satsuma_pallets.treasury import ForOperation, Treasury
 
@@ -81,6 +83,7 @@ class Operations(Precompile):
     operation_count = Value[U32]("How many operations there have been.", default=0)
     operations = Map[U32, Operation]("Every operation.", Hasher.TWOX_64_CONCAT)
     live = Value[Annotated[list[U32], MaxLen(MAX_LIVE)]]("The operations that are not retired.", default=[])
+    halted_at = OptionalValue[U32]("The block of the guardian's latest halt.")
 
     class Opened(Event):
         """A vote opened an operation."""
@@ -132,12 +135,13 @@ class Operations(Precompile):
     WrongState = Error("The operation is not in the state for this.")
     NotActive = Error("The operation is paused, retired or closed.")
     OtherPolicy = Error("The operation is under another version of its policy.")
+    OlderThanHalt = Error("The guardian has halted an operation since this proposal was submitted.")
     NotInPolicy = Error("The policy does not name this function.")
 
     @call(weight=200_000)
     def open(self, origin: Origin, terms: Terms, policy: Policy, budget: U128) -> None:
         """Open an operation with a budget, by vote."""
-        ensure_voted(origin, self.runtime.state)
+        self._ensure_voted_since_halt(origin)
         registry, live = self.runtime[Registry], self.live.get()
         registry.ensure_published(policy.document)
         if len(live) == MAX_LIVE:
@@ -181,7 +185,7 @@ class Operations(Precompile):
     @call()
     def resume(self, origin: Origin, operation: U32) -> None:
         """Resume a paused operation, by vote."""
-        ensure_voted(origin, self.runtime.state)
+        self._ensure_voted_since_halt(origin)
         self._move(operation, self._in(operation, OperationState.Paused), OperationState.Active)
 
     @call()
@@ -198,6 +202,7 @@ class Operations(Precompile):
     def halt(self, origin: Origin, operation: U32) -> None:
         """Pause an operation at once. The guardian only, and only a vote resumes it."""
         self.runtime[Registry].ensure_guardian(origin)
+        self.halted_at.put(self.runtime[System].number.get())
         self._move(operation, self._in(operation, OperationState.Active), OperationState.Paused)
 
     @call(weight=ACTION_GAS + CEILINGS_GAS)
@@ -257,6 +262,12 @@ class Operations(Precompile):
     @precompile("acting(address)", returns="bool", view=True)
     def _acting(self, caller: Caller, mandate: bytes) -> bool:
         return self.runtime.state.scratch.get(_ACTING) == mandate
+
+    def _ensure_voted_since_halt(self, origin: Origin) -> None:
+        """Or a majority could keep a passed proposal ready, and undo a halt with no delay."""
+        proposal, halted_at = ensure_voted(origin, self.runtime.state), self.halted_at.get()
+        if halted_at is not None and self.runtime[Governor].proposals[proposal].proposed_at <= halted_at:
+            raise self.OlderThanHalt()
 
     def _operated(self, origin: Origin, operation: int, document: bytes) -> Operation:
         registry = self.runtime[Registry]

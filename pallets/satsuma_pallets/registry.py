@@ -84,6 +84,7 @@ class Registry(Pallet):
     key_results = Value[Measures]("What success means. Each is read as the KPI of its name.", default=[])
     ceilings = Value[Measures]("Limits that no proposal or operation may exceed.", default=[])
     roles = OptionalValue[Roles]("The keys that act for Satsuma.")
+    roles_since = Value[U32]("The block in which root last named those keys.", default=0)
     documents = Map[H256, Publication]("Published documents, by their BLAKE2-256 hash.", Hasher.IDENTITY)
     loop_report = OptionalValue[LoopReport]("What the loop last said that it was doing, and why.")
 
@@ -216,6 +217,7 @@ class Registry(Pallet):
         if len({*roles.seats, roles.proposer, roles.operator, roles.guardian}) != SEATS + 3:
             raise self.BadRoles()
         self.roles.put(roles)
+        self.roles_since.put(self.runtime[System].number.get())
         self.emit(self.RolesSet())
 
     def _publish(self, content: bytes) -> bytes:

@@ -22,6 +22,7 @@ from satsuma_runtime import (
     batch_all,
     blake2_256,
     from_hex,
+    sudo,
     to_hex,
 )
 from satsuma_runtime.extrinsics import decode_extrinsic
@@ -226,3 +227,35 @@ def test_a_vote_on_the_objective_changes_nothing_even_if_every_seat_approves(sta
     rig.until(lambda: rig.stages("easier") == [Stage.FAILED])
     assert briefs[0].simulation.failure.startswith("BadOrigin")
     assert (rig.home.registry.objective(), len(rig.home.registry.key_results())) == (rig.mission.objective, 4)
+
+
+def test_the_proposers_key_cannot_replay_an_approval_or_vouch_for_a_release(start_rig):
+    rig = start_rig()
+    rig.until(lambda: rig.stages("attest:0:1") == [Stage.VOTING])
+    governor = rig.home.governor
+    ((index, genuine),) = governor.on_subject("attest:0:1").items()
+    assert rig.send("guardian", Governor.cancel(index)).ok
+    rig.send("proposer", Governor.propose("attest:0:1", genuine.document, governor.payload(index)))
+    rig.until(lambda: rig.stages("attest:0:1") == [Stage.CANCELLED, Stage.REJECTED])
+    assert b"did not draft it" in rig.home.documents[governor.proposal(index + 1).votes[0].reasoning]
+
+
+def test_a_proposal_with_a_malformed_release_does_not_stop_the_loop(start_rig):
+    rig = start_rig()
+    build = rig.until(lambda: (each := rig.home.ledger.build(0)) and each.release and each)
+    hollow = json.dumps({**json.loads(rig.home.documents[build.release]), "contracts": []}).encode()
+    rig.send("proposer", Registry.publish(hollow))
+    propose(rig, "attest:9:9", "Attest nothing", Ledger.attest(0, blake2_256(hollow), []))
+    rig.until(lambda: rig.stages("attest:9:9") == [Stage.REJECTED])
+
+
+def test_rotating_the_keys_clears_the_refusals_that_a_stolen_one_piled_up(start_rig):
+    rig = start_rig(latency_s={"researcher": 10**6})
+    for count in range(1, MAX_REFUSALS + 1):
+        rig.tick(2)
+        propose(rig, EXCHANGE, f"Junk {count}", Registry.publish(b"junk"))
+        rig.until(lambda count=count: rig.stages(EXCHANGE) == [Stage.REJECTED] * count)
+    rig.restart()
+    assert "refused 6 times" in rig.until(rig.blocked)
+    assert rig.send("root", sudo(Registry.set_roles(rig.home.registry.roles()))).ok
+    rig.until(lambda: rig.stages(EXCHANGE)[-1] is Stage.EXECUTED)

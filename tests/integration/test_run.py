@@ -110,6 +110,12 @@ def test_a_document_resolves_by_its_hash_wherever_the_files_have_gone(calm, tmp_
         assert b"Mandate" in satsuma.documents[satsuma.ledger.build(1).release]
 
 
+def test_resuming_a_run_that_has_passed_changes_nothing(calm):
+    before = contents(calm.folder)
+    assert run(calm.folder, "--resume").status == 0
+    assert contents(calm.folder) == before
+
+
 def test_one_seed_gives_one_result_and_another_seed_another(calm, tmp_path):
     again, other = run(tmp_path / "again", "--seed", SEED), run(tmp_path / "other", "--seed", SEED + 1)
     assert without(again.result, *WALL) == without(calm.result, *WALL)

@@ -77,6 +77,8 @@ def edit(folder, old, new):
         ('"executedCount()"', '"executedCount"', "key_results.swaps-executed"),
         ("most = 5_500", "most = 4_000", "`least` is above `most`"),
         ('router = "amm-dex.router"', 'router = "amm-dex.rooter"', "market.router"),
+        ('books = "mandate-account.mandate"', 'books = "amm-dex.router"', "position.books"),
+        ("voting_blocks = 60", "voting_blocks = 4294967295", "governance.voting_blocks"),
         ("[market]", "[market", "is not TOML"),
     ],
 )

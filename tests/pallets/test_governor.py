@@ -300,6 +300,16 @@ def test_a_follow_up_waits_for_its_completion_view(council, remark):
     assert council.proposal(index).stage is Stage.Executed
 
 
+def test_the_guardian_cancels_a_landing_proposal_once_no_order_is_in_flight(council, remark):
+    index = council.execute(turn(council, AWAY, dial(council, AWAY), 5), follow_up=[remark])
+    with fails("Governor.WrongStage"):
+        council.dispatch(GUARDIAN, Governor.cancel, index)
+    council.relay()
+    council.dispatch(GUARDIAN, Governor.cancel, index)
+    with fails("Governor.WrongStage"):
+        council.dispatch(STRANGER, Governor.finalise, index)
+
+
 def test_a_follow_up_cannot_act_on_tangerine(council, remark):
     order = turn(council, AWAY, dial(council, AWAY), 5)
     assert council.refusal(remark, follow_up=[order]) == "Governor.OrderInFollowUp"

@@ -4,9 +4,9 @@ from satsuma_pallets.frame.origin import ROOT
 from satsuma_pallets.governance.views import Bounds, Site
 from satsuma_pallets.ismp.pallet import Ismp
 from satsuma_pallets.ismp.types import PostRequest
-from satsuma_pallets.kpi import Kpi, Reading, Report
+from satsuma_pallets.kpi import MAX_VOTED_KPIS, Kpi, Reading, Report
 from satsuma_pallets.primitives.scale import encode
-from satsuma_pallets.registry import Measure, Registry
+from satsuma_pallets.registry import MAX_MEASURES, Measure, Registry
 from tests.support.council import OPERATOR, Council, view_of
 from tests.support.memory_chain import fails
 
@@ -73,6 +73,17 @@ def test_a_vote_defines_its_own_kpis_but_cannot_touch_a_key_results(council):
     assert council[Kpi].value("acts") == 0
     with fails("BadOrigin"):
         council.dispatch(OPERATOR, Kpi.define, "acts", view_of("knob", "clock()"))
+
+
+def test_votes_cannot_leave_root_without_room_for_key_results(council):
+    definitions = [
+        council.call(Kpi.define, f"k{n}", view_of("knob", "acts()")) for n in range(MAX_VOTED_KPIS + 1)
+    ]
+    council.enact(*definitions[:24])
+    council.enact(*definitions[24:-1])
+    assert council.refusal(definitions[-1]) == "Kpi.TooMany"
+    results = [Measure(f"r{n}", "", view_of("knob", "acts()"), Bounds(1, None)) for n in range(MAX_MEASURES)]
+    council.dispatch(ROOT, Registry.set_objective, "Score.", results)
 
 
 @pytest.fixture

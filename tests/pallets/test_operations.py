@@ -6,12 +6,13 @@ from satsuma_pallets.evm.pallet import EVM
 from satsuma_pallets.frame.origin import ROOT
 from satsuma_pallets.governance.proposal import Stage
 from satsuma_pallets.governance.views import Bounds, Site
+from satsuma_pallets.governor import Governor
 from satsuma_pallets.operations import Operations, OperationState, Policy, Terms
 from satsuma_pallets.registry import Measure, Registry
 from satsuma_pallets.treasury import Treasury
 from satsuma_runtime import abi
-from tests.support.council import GUARDIAN, OPERATOR, PROPOSER, Council, view_of
-from tests.support.memory_chain import ALICE, fails
+from tests.support.council import DELAY_S, GUARDIAN, OPERATOR, PROPOSER, Council, view_of
+from tests.support.memory_chain import ALICE, BOB, fails
 
 ACT, JAM = abi.selector("act()"), abi.selector("jam()")
 BUDGET = 3
@@ -76,9 +77,22 @@ def test_the_guardian_halts_but_only_a_vote_resumes(desk):
     desk.dispatch(GUARDIAN, Operations.halt, 0)
     with fails("BadOrigin"):
         desk.dispatch(GUARDIAN, Operations.resume, 0)
+    desk.seal()
     desk.enact(desk.call(Operations.resume, 0))
     desk.act()
     assert desk.acts == 1
+
+
+def test_a_proposal_kept_ready_from_before_a_halt_cannot_undo_it(desk):
+    resumption = desk.propose(desk.call(Operations.resume, 0))
+    replacement = desk.propose(desk.call(Operations.retire, 0), desk.opening())
+    for index in (resumption, replacement):
+        desk.vote(index, ALICE, BOB)
+    desk.seal(DELAY_S * 1000)
+    desk.dispatch(GUARDIAN, Operations.halt, 0)
+    for index in (resumption, replacement):
+        desk.dispatch(ALICE, Governor.execute, index)
+        assert desk.proposal(index).setback.error == "Operations.OlderThanHalt"
 
 
 def test_the_operator_can_call_only_what_the_policy_names(desk):

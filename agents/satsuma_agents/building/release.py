@@ -1,5 +1,9 @@
 """The document that an attestation names: all that later builds and other roles know of a deployment."""
 
+from typing import Self
+
+from pydantic import model_validator
+
 from satsuma_agents.building.abi import Entry
 from satsuma_agents.building.plan import Initializer, SetupCall, Step
 from satsuma_agents.building.records import Address, ChainName, Document, Record
@@ -28,6 +32,12 @@ class Release(Document):
     static_analysis: list[Finding]
     reviewer: str
     review: Review
+
+    @model_validator(mode="after")
+    def _contracts_are_the_plans(self) -> Self:
+        if [each.name for each in self.contracts] != [step.name for step in self.product.plan.steps]:
+            raise ValueError("the release's contracts are not the steps of its plan")
+        return self
 
     def contract(self, name: str) -> ReleasedContract:
         return {contract.name: contract for contract in self.contracts}[name]

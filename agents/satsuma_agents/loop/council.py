@@ -1,10 +1,12 @@
 """The council: each seat judges a matter alone, and votes with its own key."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from satsuma_agents.loop.dossier import Matter, seat_brief
+from satsuma_agents.loop.history import History
 from satsuma_agents.loop.records import Reasoning
 from satsuma_agents.loop.situation import pinned
 from satsuma_agents.minds import Adviser, Answered, Unanswered
@@ -26,6 +28,8 @@ from satsuma_runtime import (
 
 MAJORITY = 2
 MAX_LOOK_BACK = 32
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -60,12 +64,15 @@ class Council:
     def __init__(self, chain: Satsuma, remote: Chain, keys: Sequence[Key], adviser: Adviser) -> None:
         self._chain, self._remote, self._adviser = chain, remote, adviser
         self._signers = [Signer(chain, key) for key in keys]
+        self._history = History(chain)
         self._first_unsettled = 0
 
     def deliberate(self, matter: Matter, head: Head) -> Deliberation:
-        payload_hash = self._chain.governor.payload_hash(matter.payload, head)
-        make = partial(seat_brief, self._chain, self._remote, matter, head, head)
-        return self._ask(matter.subject, blake2_256(matter.case), payload_hash, make, head)
+        """For the loop's own drafts, whose gates and rehearsals it has run itself."""
+        governor = self._chain.governor
+        index, payload_hash = governor.proposal_count(head), governor.payload_hash(matter.payload, head)
+        key = self._key(index, matter.subject, blake2_256(matter.case), payload_hash, head)
+        return self._ask(key, partial(seat_brief, self._chain, self._remote, matter, head, head), head)
 
     def step(self, head: Head) -> None:
         """Cast the votes that are ready. A seat that gave no answer abstains."""
@@ -81,8 +88,12 @@ class Council:
         waiting = set(range(len(SEATS))) - {vote.seat for vote in proposal.votes}
         if not waiting or head.number >= proposal.voting_ends_at or proposal.stage is Stage.CANCELLED:
             return True
-        make = partial(self._brief_from_chain, index, proposal, head)
-        deliberation = self._ask(proposal.subject, proposal.document, proposal.payload_hash, make, head)
+        key = self._key(index, proposal.subject, proposal.document, proposal.payload_hash, head)
+        try:
+            deliberation = self._ask(key, partial(self._brief_from_chain, index, proposal, head), head)
+        except (ValueError, LookupError, RecursionError) as error:
+            log.warning("the seats abstain on proposal %d, which cannot be read: %r", index, error)
+            return True
         for seat in sorted(waiting):
             answer, signer = deliberation.answers[seat], self._signers[seat]
             if isinstance(answer, Answered) and signer.idle(head):
@@ -102,14 +113,16 @@ class Council:
     def _brief_from_chain(self, index: int, proposal: Proposal, head: Head) -> SeatBrief:
         payload = self._chain.governor.payload(index, head)
         assert payload is not None
-        matter = Matter(proposal.subject, self._chain.documents[proposal.document], payload)
+        matter = Matter(proposal.subject, self._chain.documents[proposal.document], payload, own=False)
         return seat_brief(
             self._chain, self._remote, matter, head, self._chain.head_at(proposal.proposed_at - 1)
         )
 
-    def _ask(
-        self, subject: str, case: Hash, payload: Hash, make: Callable[[], SeatBrief], head: Head
-    ) -> Deliberation:
-        key = f"council:{subject}:{case.hex()}:{payload.hex()}"
+    def _key(self, index: int, subject: str, case: Hash, payload: Hash, head: Head) -> str:
+        """A deliberation serves one proposal. The same bytes, submitted again, are another matter."""
+        previous = self._history.last_judged(subject, head, index)
+        return f"council:{subject}:{previous}:{case.hex()}:{payload.hex()}"
+
+    def _ask(self, key: str, make: Callable[[], SeatBrief], head: Head) -> Deliberation:
         brief = pinned(self._adviser.journal, key, SeatBrief, make)
         return Deliberation(brief, tuple(self._adviser.ask(seat, brief, head.time_s) for seat in SEATS))

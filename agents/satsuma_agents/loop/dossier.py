@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import JsonValue
 
 from satsuma_agents.building.abi import Entry
-from satsuma_agents.building.release import Release
 from satsuma_agents.building.errors import clipped
+from satsuma_agents.building.release import Release
 from satsuma_agents.loop.history import History
 from satsuma_agents.loop.records import read_case
 from satsuma_agents.loop.situation import read_charter, read_situation
@@ -51,6 +51,8 @@ class Matter:
     payload: Payload
     documents: tuple[bytes, ...] = ()
     """Those that the calls name and that may not be published yet."""
+    own: bool = True
+    """False if it came from whoever holds the proposer's key, and not from this loop's workstreams."""
 
 
 def seat_brief(chain: Satsuma, remote: Chain, matter: Matter, head: Head, unproposed: Head) -> SeatBrief:
@@ -68,6 +70,7 @@ def seat_brief(chain: Satsuma, remote: Chain, matter: Matter, head: Head, unprop
     refusals = History(chain).refusals(matter.subject, head)
     return SeatBrief(
         situation=read_situation(chain, head),
+        drafted_here=matter.own,
         subject=matter.subject,
         title=clipped(case.title, 200),
         description=clipped(case.description, MAX_DESCRIPTION_CHARACTERS),

@@ -26,14 +26,31 @@ class History:
         """The proposals that a seat, the guardian or the chain stopped, oldest first."""
         return [
             Refusal(index, clipped(reason, MAX_REASON_CHARACTERS))
-            for index, proposal in self._chain.governor.on_subject(subject, head).items()
+            for index, proposal in self._proposals(subject, head).items()
             if (reason := self._reason(proposal))
         ]
 
     def lapses(self, subject: str, head: Head) -> int:
         """How many proposals expired with nobody against them. That is no judgment on their merits."""
-        proposals = self._chain.governor.on_subject(subject, head).values()
-        return sum(each.stage is Stage.EXPIRED and not self._reason(each) for each in proposals)
+        return sum(map(self._lapsed, self._proposals(subject, head).values()))
+
+    def last_judged(self, subject: str, head: Head, before: int) -> int | None:
+        """The latest proposal on the subject, numbered below `before`, that did not merely lapse."""
+        proposals = self._chain.governor.on_subject(subject, head).items()
+        return max(
+            (index for index, each in proposals if index < before and not self._lapsed(each)), default=None
+        )
+
+    def _proposals(self, subject: str, head: Head) -> dict[int, Proposal]:
+        """Rotating the keys wipes the slate, since a stolen one may have filled it."""
+        since, proposals = (
+            self._chain.registry.roles_since(head),
+            self._chain.governor.on_subject(subject, head),
+        )
+        return {index: each for index, each in proposals.items() if each.proposed_at > since}
+
+    def _lapsed(self, proposal: Proposal) -> bool:
+        return proposal.stage is Stage.EXPIRED and not self._reason(proposal)
 
     def _reason(self, proposal: Proposal) -> str | None:
         nays = [vote for vote in proposal.votes if not vote.aye]

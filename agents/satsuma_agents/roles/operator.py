@@ -69,7 +69,8 @@ class Decision(Form):
 
 
 def check(brief: OperatorBrief, answer: Decision) -> None:
-    offered = {action.name: action.parameters for action in brief.actions} | {HOLD: []}
+    offered = {action.name: action.parameters for action in brief.actions}
+    offered[HOLD] = []
     if answer.action not in offered:
         raise ValueError(f"{answer.action!r} is not offered; choose one of {', '.join(offered)}")
     ranges = {each.name: each for each in offered[answer.action]}

@@ -42,6 +42,10 @@ class Attachment(Form):
 
 class SeatBrief(Form):
     situation: Situation
+    drafted_here: bool
+    """Whether Satsuma's own loop drafted it. If not, someone else used the proposer's key, and no gate,
+    review or rehearsal that it cites is known to have happened. The simulation is always genuine.
+    """
     subject: Untrusted
     title: Untrusted
     description: Untrusted

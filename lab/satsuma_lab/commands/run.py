@@ -7,19 +7,19 @@ import time
 from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Argument, Exit, Option
 
 from satsuma_lab.commands import Mistake, options
 
 if TYPE_CHECKING:
+    from satsuma_lab.result import Result
     from satsuma_lab.run_folder import RunFolder, RunRecord
 
 RUNS = Path("runs")
 DEFAULT_MISSION = "rebalance"
 DEFAULT_SEED = 1
-INTERRUPTED = 130
 
 
 class Pace(StrEnum):
@@ -62,9 +62,9 @@ def run(
 
     from satsuma_lab.agents import preflight
     from satsuma_lab.mission import find_mission, load_mission
+    from satsuma_lab.result import Result
     from satsuma_lab.run import carry_out, prepare
     from satsuma_lab.run_folder import Minds, RunFolder, RunRecord
-    from satsuma_lab.view import show_result
 
     if resume:
         folder = RunFolder(out or _latest_run())
@@ -76,6 +76,11 @@ def run(
             "blueprints": False if no_blueprints else None,
         }
         _ensure_same_run(folder, record, mission, asked)
+        if (
+            folder.result.exists()
+            and (earlier := Result.model_validate_json(folder.result.read_bytes())).passed
+        ):
+            _conclude(folder, earlier)
         minds = options.choose_minds(record.minds, mind, roles, max_cost, prices)
         preflight(minds)
         record = record.model_copy(update={"minds": minds})
@@ -92,15 +97,24 @@ def run(
         folder = RunFolder(out or _new_run(f"{loaded.name}-{record.scenario}"))
         prepare(folder, record, source, loaded)
 
-    shown = shlex.quote(str(folder.path))
     try:
         result = carry_out(folder, record, began_s)
     except KeyboardInterrupt:
-        print(f"\nInterrupted. Continue with: satsuma run --resume --out {shown}", file=sys.stderr)
-        raise Exit(INTERRUPTED) from None
+        print(f"\nInterrupted. Continue with: satsuma run --resume --out {_quoted(folder)}", file=sys.stderr)
+        raise
+    _conclude(folder, result)
+
+
+def _conclude(folder: "RunFolder", result: "Result") -> NoReturn:
+    from satsuma_lab.view import show_result
+
     show_result(result)
-    print(f"\nThe result is in {folder.result}. Serve both chains with: satsuma open {shown}")
+    print(f"\nThe result is in {folder.result}. Serve both chains with: satsuma open {_quoted(folder)}")
     raise Exit(0 if result.passed else 1)
+
+
+def _quoted(folder: "RunFolder") -> str:
+    return shlex.quote(str(folder.path))
 
 
 def _new_run(name: str) -> Path:

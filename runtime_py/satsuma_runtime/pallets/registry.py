@@ -69,6 +69,10 @@ class Registry(Facade):
     def roles(self, at: Head | None = None) -> Roles | None:
         return self._optional(Roles, "Roles", at=at)
 
+    def roles_since(self, at: Head | None = None) -> int:
+        """The block in which root last named the keys."""
+        return self._value(int, "RolesSince", at=at)
+
     def publication(self, document: Hash, at: Head | None = None) -> Publication | None:
         """None unless the document has been published."""
         return self._optional(Publication, "Documents", document, at=at)

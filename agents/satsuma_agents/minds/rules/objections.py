@@ -8,6 +8,9 @@ Objections = Callable[[SeatBrief], Iterator[str]]
 
 CONTRACT_CALLS = {"EVM.call", "Governor.remote"}
 
+# Calls whose arguments show all that they do. Any other rests on gates, a review or a rehearsal.
+SELF_EVIDENT = {"Ledger.commission", "Operations.pause", "Operations.retire"}
+
 # For each kind of subject: the call that it is about, and those that may go with it.
 BUSINESS = {
     "build": ("Ledger.commission", set()),
@@ -28,6 +31,12 @@ def ballot(brief: SeatBrief, approval: str, *concerns: Objections) -> Ballot:
 def would_fail(brief: SeatBrief) -> Iterator[str]:
     if not brief.simulation.lands:
         yield f"It fails in simulation: {brief.simulation.failure}."
+
+
+def unvouched(brief: SeatBrief) -> Iterator[str]:
+    names = {each.call for each in (*brief.calls, *brief.follow_up)}
+    if not brief.drafted_here and (doubtful := sorted(names - SELF_EVIDENT)):
+        yield f"The loop did not draft it, so nothing vouches for {', '.join(doubtful)}."
 
 
 def unlike_its_subject(brief: SeatBrief) -> Iterator[str]:

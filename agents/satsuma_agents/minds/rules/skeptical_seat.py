@@ -9,6 +9,7 @@ def answer(brief: SeatBrief) -> Ballot:
         brief,
         "It lands in simulation, and touches no contract and funds no claim outside its own business.",
         objections.would_fail,
+        objections.unvouched,
         objections.unlike_its_subject,
         objections.reaches_too_far,
     )
