@@ -73,6 +73,14 @@ class Operation(Record):
     need: H256 | None = None
 
 
+class ActionGuard:
+    """Mixed into a pallet that can forbid operating. It is asked before each opening and each decision."""
+
+    def ensure_may_act(self, terms: Terms) -> None:
+        """Raise one of the pallet's errors if an operation on these terms must not act now."""
+        raise NotImplementedError
+
+
 class Operations(Precompile):
     """Standing activities, each under a policy, a mandate and a budget."""
 
@@ -153,6 +161,7 @@ class Operations(Precompile):
             raise self.UnknownKeyResult(min(unknown))
         if self._mandate(terms) in [self._mandate(self.operations[each].terms) for each in live]:
             raise self.MandateInUse()
+        self._ensure_may_act(terms)
 
         index, now_s = self.operation_count.get(), self.runtime[Timestamp].now_s()
         self.runtime[Treasury].escrow(ForOperation(index), budget)
@@ -221,6 +230,7 @@ class Operations(Precompile):
         record = self._operated(origin, operation, reasoning)
         if policy_version != record.policy_version:
             raise self.OtherPolicy()
+        self._ensure_may_act(record.terms)
         if input and input[:4] not in record.policy.selectors:
             raise self.NotInPolicy(f"0x{input[:4].hex()}")
         self.runtime[Treasury].charge(ForOperation(operation), self.decision_cost.value)
@@ -268,6 +278,10 @@ class Operations(Precompile):
         proposal, halted_at = ensure_voted(origin, self.runtime.state), self.halted_at.get()
         if halted_at is not None and self.runtime[Governor].proposals[proposal].proposed_at <= halted_at:
             raise self.OlderThanHalt()
+
+    def _ensure_may_act(self, terms: Terms) -> None:
+        for guard in self.runtime.implementing(ActionGuard):
+            guard.ensure_may_act(terms)
 
     def _operated(self, origin: Origin, operation: int, document: bytes) -> Operation:
         registry = self.runtime[Registry]
