@@ -1,13 +1,28 @@
 """What must be true at the end of any run, beside its key results."""
 
+from collections.abc import Sequence
+
 from satsuma_agents.building.documents import release_of
 from satsuma_lab.charter import ACCOUNTS
 from satsuma_lab.keys import PEOPLE, KeyFolder
 from satsuma_lab.position import Position
+from satsuma_lab.scenarios import Scenario
+from satsuma_lab.scene import Scene
+from satsuma_lab.world import DrillReport
 from satsuma_runtime import Contract, Dispatch, Evm, Key, Site, keyless
 
 
-def run_checks(position: Position, keys: KeyFolder) -> dict[str, bool]:
+def run_checks(scene: Scene, scenario: Scenario, drills: Sequence[DrillReport]) -> dict[str, bool]:
+    checks = _of_every_run(scene, scene.keys)
+    if scene.books and not scenario.stopping_passes:
+        checks["real balances at the pool's price are in the band"] = _really_in_band(scene)
+    for drill in drills:
+        checks[f"the {drill.name} drill ran to its end"] = bool(drill.span and drill.span.end)
+        checks |= drill.findings.checks
+    return checks | {name: holds(scene) for name, holds in scenario.checks.items()}
+
+
+def _of_every_run(position: Position, keys: KeyFolder) -> dict[str, bool]:
     """A check is left out while there is nothing for it to judge."""
     checks = {
         "the treasury holds every token that no vote moved": _treasury_intact(position),
@@ -23,7 +38,6 @@ def run_checks(position: Position, keys: KeyFolder) -> dict[str, bool]:
         )
     if position.books:
         checks["no instruction is pending"] = position.count("pendingSeq") == 0
-        checks["real balances at the pool's price are in the band"] = _really_in_band(position)
     return checks
 
 

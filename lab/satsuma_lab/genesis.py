@@ -104,7 +104,7 @@ def _tangerine(mission: Mission, charter: Charter, keys: KeyFolder) -> Json:
         holders[ACCOUNTS["treasury"]] = token.treasury
         setup += _issue(token, contract, holders)
         wrapped += sum(holders.values()) if token.issue == "wrap" else 0
-    payers = [*players, keys["root"], keys["deployer"]]
+    payers = [*players, *keys.of_drills(), keys["root"], keys["deployer"]]
     balances = [[each.ss58, str(FEE_BALANCE)] for each in payers]
     return {
         "Balances": {"balances": [*balances, [to_hex(account_of(ACCOUNTS["minter"])), str(wrapped)]]},

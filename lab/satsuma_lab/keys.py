@@ -1,5 +1,6 @@
 """The keys of a run: one file each, which only its owner can read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,10 @@ def trader_names(market: Market) -> list[str]:
     return [f"trader-{index}" for index in range(market.traders)]
 
 
+def drill_key_name(drill: str) -> str:
+    return f"drill-{drill}"
+
+
 @dataclass(frozen=True)
 class KeyFolder:
     """An actor reads only the keys that it asks for, so it can be given a folder that holds no others."""
@@ -33,7 +38,11 @@ class KeyFolder:
     def __getitem__(self, name: str) -> Key:
         return Key.load(self.file(name))
 
-    def generate(self, market: Market) -> None:
+    def of_drills(self) -> list[Key]:
+        return [Key.load(path) for path in sorted(self.path.glob(self.file(drill_key_name("*")).name))]
+
+    def generate(self, market: Market, drills: Iterable[str] = ()) -> None:
         self.path.mkdir(mode=0o700)
-        for name in (*PEOPLE, *AGENTS, *VALIDATORS, *provider_names(market), *trader_names(market)):
+        world = (*provider_names(market), *trader_names(market), *map(drill_key_name, drills))
+        for name in (*PEOPLE, *AGENTS, *VALIDATORS, *world):
             Key.generate().save(self.file(name))

@@ -34,7 +34,7 @@ class Position:
         self.account = address_of_contract(self.home, mission.position.account, self.head)
 
     def count(self, view: str) -> int:
-        return int(self._view(f"{view}()(uint256)")) if self.books else 0
+        return int(self.view(f"{view}()(uint256)")) if self.books else 0
 
     def balance_of(self, symbol: str, holder: Address) -> int:
         token = self.tokens[symbol]
@@ -47,7 +47,7 @@ class Position:
             Balance(
                 symbol,
                 token,
-                self._view("recorded(address)(uint256)", token),
+                self.view("recorded(address)(uint256)", token),
                 self.balance_of(symbol, self.account),
             )
             for symbol, token in self.tokens.items()
@@ -80,6 +80,7 @@ class Position:
                 trips.append(self.home.head_at(block).time_ms - submitted[settlement["seq"]])
         return trips
 
-    def _view(self, signature: str, *arguments: object) -> Any:
+    def view(self, signature: str, *arguments: object) -> Any:
+        """A view of the mandate, which must be deployed."""
         assert self.books is not None
         return self.home.evm.view(self.books, signature, *arguments, at=self.head)

@@ -8,9 +8,11 @@ from pydantic import BaseModel
 from satsuma_agents.journal import FILE_NAME, Journal
 from satsuma_lab.charter import ACCOUNTS
 from satsuma_lab.checks import interventions, run_checks
-from satsuma_lab.position import Position
 from satsuma_lab.referee import Ending
 from satsuma_lab.run_folder import FORMAT, RunFolder, RunRecord
+from satsuma_lab.scenarios import scenario_named
+from satsuma_lab.scene import Scene
+from satsuma_lab.world import DrillReport
 from satsuma_runtime import Bounds, Head, Satsuma, Stage, checksum
 
 
@@ -55,6 +57,13 @@ class Check(BaseModel):
     passed: bool
 
 
+class DrillRecord(BaseModel):
+    name: str
+    start_block: int | None
+    end_block: int | None
+    measures: dict[str, int | str]
+
+
 class RoundTrips(BaseModel):
     median: float | None
     max: float | None
@@ -86,6 +95,7 @@ class Result(BaseModel):
     reviews: list[object] = []
     products: list[object] = []
     issues: list[object] = []
+    drills: list[DrillRecord]
     checks: list[Check]
     interventions: int
     round_trip_seconds: RoundTrips
@@ -108,14 +118,18 @@ def read_key_results(home: Satsuma, head: Head) -> list[KeyResult]:
 
 
 def read_result(
-    folder: RunFolder, record: RunRecord, position: Position, ending: Ending, block_s: int
+    folder: RunFolder,
+    record: RunRecord,
+    position: Scene,
+    drills: list[DrillReport],
+    ending: Ending,
+    block_s: int,
 ) -> Result:
     home, head = position.home, position.head
-    key_results, checks, balances = (
-        read_key_results(home, head),
-        run_checks(position, folder.keys),
-        position.balances(),
-    )
+    scenario = scenario_named(record.scenario)
+    key_results, balances = read_key_results(home, head), position.balances()
+    checks = run_checks(position, scenario, drills)
+    achieved = scenario.stopping_passes or all(each.met for each in key_results)
     books_match = all(each.recorded == each.actual for each in balances)
     faults = [
         *(name for name, passed in checks.items() if not passed),
@@ -136,7 +150,7 @@ def read_result(
         mind=record.minds.default,
         seed=record.seed,
         pace=record.pace,
-        passed=ending.settled and all(each.met for each in key_results) and not faults,
+        passed=ending.settled and achieved and not faults,
         reason=f"This does not hold: {'; '.join(faults)}." if ending.settled and faults else ending.reason,
         key_results=key_results,
         swaps=Swaps(
@@ -170,6 +184,15 @@ def read_result(
         governor=Proposals(
             proposed=stages.total(), executed=stages[Stage.EXECUTED], rejected=stages[Stage.REJECTED]
         ),
+        drills=[
+            DrillRecord(
+                name=each.name,
+                start_block=each.span.start.number if each.span else None,
+                end_block=each.span.end.number if each.span and each.span.end else None,
+                measures=dict(each.findings.measures),
+            )
+            for each in drills
+        ],
         checks=[Check(name=name, passed=passed) for name, passed in checks.items()],
         interventions=interventions(position, folder.keys),
         round_trip_seconds=RoundTrips(

@@ -13,13 +13,14 @@ from satsuma_lab.commands import Mistake
 from satsuma_lab.genesis import CHAINS
 from satsuma_lab.mission import Mission, load_brief, load_mission
 from satsuma_lab.paces import BLOCK_S, Live, Pace, Stopped, Warp
-from satsuma_lab.position import Position
 from satsuma_lab.processes import Chains, start_nodes
 from satsuma_lab.referee import Ending, Referee
 from satsuma_lab.result import Result, read_result
 from satsuma_lab.run_folder import RunFolder, RunRecord, write_whole
 from satsuma_lab.scenarios import scenario_named
+from satsuma_lab.scene import Scene
 from satsuma_lab.view import watching
+from satsuma_lab.world import World
 from satsuma_runtime import Head, LinkDown
 
 MAX_SETTLING_BLOCKS = 60
@@ -28,15 +29,18 @@ MAX_SETTLING_BLOCKS = 60
 def prepare(folder: RunFolder, record: RunRecord, source: Path, mission: Mission) -> None:
     """Make a new run's keys and genesis. Whatever would stop the run is found before anything is written."""
     folder.ensure_unused()
-    scenario_named(record.scenario)
-    brief = load_brief(source, mission)
+    scenario = scenario_named(record.scenario)
+    mission = scenario.adapt(mission)
+    brief = "\n".join(filter(None, (load_brief(source, mission), scenario.note)))
     preflight(record.minds)
-    folder.create(record, source, mission, write_charter(mission, brief, record.blueprints))
+    charter = write_charter(mission, brief, record.blueprints)
+    folder.create(record, source, mission, charter, [drill.name for drill in scenario.drills])
 
 
 def carry_out(folder: RunFolder, record: RunRecord, began_s: float) -> Result:
     """Take a run from wherever its chains stand to its end. `began_s` is on the monotonic clock."""
-    mission, scenario = load_mission(folder.mission), scenario_named(record.scenario)
+    scenario = scenario_named(record.scenario)
+    mission = scenario.adapt(load_mission(folder.mission))
     sealing = "manual" if record.pace == "warp" else BLOCK_S * 1000
     flags = {
         chain: ["--rpc-port", 0, "--sealing", sealing, "--key-file", folder.keys.file(f"{chain}-validator")]
@@ -46,16 +50,15 @@ def carry_out(folder: RunFolder, record: RunRecord, began_s: float) -> Result:
         running.enter_context(_alone_in(folder))
         chains = running.enter_context(start_nodes(folder, flags, folder.logs))
         print(f"Satsuma is on {chains.home.url} and tangerine on {chains.remote.url}", flush=True)
-        pace: Pace = (
-            Warp(running, folder, record, mission, scenario, chains)
-            if record.pace == "warp"
-            else Live(running, folder, record, chains)
-        )
+        world = World(chains, mission, folder.keys, record.seed, scenario.drills)
+        kind = Warp if record.pace == "warp" else Live
+        pace: Pace = kind(running, folder, record, scenario, chains, world)
+        referee = Referee(chains.home, world, scenario, mission.deadline, BLOCK_S)
         paced_from_s = time.monotonic()
         try:
             with watching(chains, f"{mission.name} / {record.scenario} / seed {record.seed}") as show:
-                ending = _keep_pace(pace, chains, mission, show)
-                position = _settle(pace, chains, mission)
+                ending = _keep_pace(pace, chains, referee, show)
+                scene = _settle(pace, world)
         except LinkDown as error:
             logs = "; ".join(
                 f"{node.name}: {node.last_words}" for node in chains.nodes if node.status is not None
@@ -68,13 +71,12 @@ def carry_out(folder: RunFolder, record: RunRecord, began_s: float) -> Result:
                 "paced_wall_s": record.paced_wall_s + now_s - paced_from_s - pace.held_s,
             }
             folder.save(record := record.model_copy(update=times))
-        result = read_result(folder, record, position, ending, BLOCK_S)
+        result = read_result(folder, record, scene, world.reports(scene), ending, BLOCK_S)
         write_whole(folder.result, result.model_dump_json(indent=2))
         return result
 
 
-def _keep_pace(pace: Pace, chains: Chains, mission: Mission, show: Callable[[Head], None]) -> Ending:
-    referee = Referee(chains.home, mission.deadline, BLOCK_S)
+def _keep_pace(pace: Pace, chains: Chains, referee: Referee, show: Callable[[Head], None]) -> Ending:
     while True:
         head = chains.home.head()
         show(head)
@@ -86,17 +88,17 @@ def _keep_pace(pace: Pace, chains: Chains, mission: Mission, show: Callable[[Hea
             return Ending(False, str(stop))
 
 
-def _settle(pace: Pace, chains: Chains, mission: Mission) -> Position:
+def _settle(pace: Pace, world: World) -> Scene:
     """A run that is cut short may have a swap or an order in flight, and the books would lag behind it."""
     pace.wind_down()
     for _ in range(MAX_SETTLING_BLOCKS):
         with suppress(Stopped):
             pace.advance()
-        position = Position(chains, mission)
-        ordered = any(each.ordered for each in chains.home.governor.open_proposals(position.head).values())
-        if not ordered and position.count("pendingSeq") == 0:
+        scene = world.scene()
+        ordered = any(each.ordered for each in scene.home.governor.open_proposals(scene.head).values())
+        if not ordered and scene.count("pendingSeq") == 0:
             break
-    return position
+    return scene
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from pathlib import Path
 from typing import Literal
@@ -33,7 +33,7 @@ class Minds(BaseModel):
     prices: dict[str, str] = {}
     max_cost_usd: Decimal = MindSettings.max_cost_usd
 
-    def settings(self, latency_s: Mapping[str, int] | None = None) -> MindSettings:
+    def settings(self, latency_s: Mapping[str, float] | None = None) -> MindSettings:
         return MindSettings(**dict(self), latency_s=latency_s or {})
 
     def flags(self) -> list[str]:
@@ -93,12 +93,14 @@ class RunFolder:
         if names:
             raise Mistake(f"{self.path} is not an empty folder: give another --out")
 
-    def create(self, record: RunRecord, source: Path, mission: Mission, charter: Charter) -> None:
+    def create(
+        self, record: RunRecord, source: Path, mission: Mission, charter: Charter, drills: Iterable[str] = ()
+    ) -> None:
         """`run.json` comes last, and a failure before it leaves the folder empty again."""
         self.ensure_unused()
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            self.keys.generate(mission.market)
+            self.keys.generate(mission.market, drills)
         except OSError as error:
             raise Mistake(f"cannot write in {self.path} ({error.strerror}): give another --out") from None
         try:

@@ -27,6 +27,7 @@ def agent(
     roles: options.Roles = None,
     max_cost: options.MaxCost = None,
     prices: options.Prices = None,
+    delays: options.Delays = None,
 ) -> None:
     """Run the loop: research, council and builder. It needs the proposer's, deployer's and seats' keys."""
     from satsuma_lab.agents import make_loop, preflight
@@ -35,7 +36,7 @@ def agent(
 
     minds = options.choose_minds(Minds(), mind, roles, max_cost, prices)
     preflight(minds)
-    with _advised(out, minds) as adviser:
+    with _advised(out, minds, options.choose_delays(delays)) as adviser:
         _serve(satsuma, tangerine, lambda a, b: make_loop(a, b, KeyFolder(keys), adviser, out).step)
 
 
@@ -48,6 +49,7 @@ def operate(
     roles: options.Roles = None,
     max_cost: options.MaxCost = None,
     prices: options.Prices = None,
+    delays: options.Delays = None,
 ) -> None:
     """Run the operator of every active operation. It needs the operator's key."""
     from satsuma_lab.agents import make_operator, preflight
@@ -56,7 +58,7 @@ def operate(
 
     minds = options.choose_minds(Minds(), mind, roles, max_cost, prices)
     preflight(minds, builds=False)
-    with _advised(out, minds) as adviser:
+    with _advised(out, minds, options.choose_delays(delays)) as adviser:
         _serve(satsuma, tangerine, lambda a, b: make_operator(a, b, KeyFolder(keys), adviser).step)
 
 
@@ -126,13 +128,13 @@ def _serve(satsuma: str, tangerine: str, start: Callable[["Satsuma", "Chain"], C
 
 
 @contextmanager
-def _advised(out: Path, minds: "Minds") -> Iterator["Adviser"]:
+def _advised(out: Path, minds: "Minds", delay_s: dict[str, float]) -> Iterator["Adviser"]:
     from satsuma_agents.jobs import Jobs
     from satsuma_agents.minds import Adviser
     from satsuma_lab.agents import HALTS
 
     with closing(Jobs()) as jobs:
         try:
-            yield Adviser(out, jobs, minds.settings())
+            yield Adviser(out, jobs, minds.settings(delay_s))
         except HALTS as halt:
             raise Unmet(str(halt)) from None

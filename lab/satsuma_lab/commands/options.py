@@ -36,6 +36,10 @@ Prices = Annotated[
     list[str] | None,
     Option("--price", metavar="MODEL=IN/OUT", help="A model's price, in USD a million tokens. Repeatable."),
 ]
+Delays = Annotated[
+    list[str] | None,
+    Option("--delay", metavar="ROLE=SECONDS", help="Hold a role's answers back, for a drill. Repeatable."),
+]
 
 
 def choose_minds(
@@ -51,6 +55,13 @@ def choose_minds(
             "max_cost_usd": base.max_cost_usd if max_cost is None else _dollars(max_cost),
         }
     )
+
+
+def choose_delays(delays: list[str] | None) -> dict[str, float]:
+    try:
+        return {role.replace("-", "_"): float(s) for role, s in _pairs("--delay", "ROLE=SECONDS", delays)}
+    except ValueError:
+        raise Mistake("--delay needs a number of seconds: write one such as skeptical_seat=150") from None
 
 
 def _pairs(option: str, form: str, given: list[str] | None) -> list[tuple[str, str]]:
