@@ -78,6 +78,10 @@ class Database:
         finally:
             self._reader = self._env.begin(self._tables[Table.TRIE])
 
+    def size(self) -> int:
+        """In bytes, with the pages that are free for reuse."""
+        return (self._env.info()["last_pgno"] + 1) * self._env.stat()["psize"]
+
     def close(self) -> None:
         self._opened.close()
 

@@ -1,27 +1,25 @@
 """A node's parts, put together from its settings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-from satsuma_pallets.frame.api import RuntimeApi
 
 from satsuma_node.author import Author
 from satsuma_node.chain import Chain, block_rows
 from satsuma_node.database import Access, Database, Table
 from satsuma_node.errors import SetupError
 from satsuma_node.keys import DEV_NAMES, AuthorityKeys
+from satsuma_node.metrics import Metrics
 from satsuma_node.pool import Pool
 from satsuma_node.sealing import Sealing
 from satsuma_node.spec import ChainSpec
-from satsuma_pallets.aura import Aura
+from satsuma_pallets.frame.api import RuntimeApi
 from satsuma_pallets.frame.executive import Executive
 from satsuma_pallets.frame.genesis import GenesisError, build_genesis
 from satsuma_pallets.frame.runtime import Runtime
 from satsuma_pallets.frame.version import CODE_KEY
-from satsuma_pallets.grandpa import Grandpa
 from satsuma_pallets.primitives.scale import encode
 from satsuma_pallets.primitives.trie import StateTrie, Trie
 from satsuma_pallets.runtimes import RUNTIMES
@@ -34,7 +32,7 @@ class Settings:
     """Without one, the chain lives in a temporary folder and is not synced to disk."""
     sealing: Sealing | None
     """Without one, the node is read-only."""
-    key_file: Path | None = None
+    key_files: Sequence[Path] = ()
 
 
 @dataclass(frozen=True)
@@ -48,6 +46,7 @@ class Node:
     pool: Pool
     sealing: Sealing | None
     author: Author | None
+    metrics: Metrics
 
 
 @contextmanager
@@ -65,8 +64,9 @@ def open_node(settings: Settings) -> Iterator[Node]:
         chain = Chain(database, executive)
         _check_runtime(chain)
         pool = Pool(chain)
-        author = Author(chain, pool, _authority(chain, settings)) if settings.sealing else None
-        yield Node(spec, runtime, api, chain, pool, settings.sealing, author)
+        metrics = Metrics(chain, pool)
+        author = Author(chain, pool, _keyring(settings), metrics) if settings.sealing else None
+        yield Node(spec, runtime, api, chain, pool, settings.sealing, author, metrics)
 
 
 @contextmanager
@@ -117,22 +117,10 @@ def _check_runtime(chain: Chain) -> None:
         )
 
 
-def _authority(chain: Chain, settings: Settings) -> AuthorityKeys:
-    """The keys that the chain obeys. A development chain's are well known, so it needs no file."""
-    runtime, spec = chain.executive.runtime, settings.spec
-    with chain.reading(chain.head.number):
-        authors = runtime[Aura].authorities.get()
-        voters = [key for key, _ in runtime[Grandpa].authorities.get()]
-    if len(authors) != 1:
-        raise SetupError(f"{spec.id} has {len(authors)} validators: give Session.validators exactly one")
-    dev_uris = [f"//{name}" for name in DEV_NAMES] if spec.chain_type == "Development" else []
-    candidates = (
-        [_read_keys(settings.key_file)] if settings.key_file else map(AuthorityKeys.from_uri, dev_uris)
-    )
-    for keys in candidates:
-        if [keys.aura_public] == authors and [keys.grandpa_public] == voters:
-            return keys
-    raise SetupError(f"this node lacks the keys of {spec.id}'s validator: give them with --key-file")
+def _keyring(settings: Settings) -> list[AuthorityKeys]:
+    """A development chain's keys are well known, so it needs no file."""
+    well_known = DEV_NAMES if settings.spec.chain_type == "Development" else ()
+    return [*map(_read_keys, settings.key_files), *(AuthorityKeys.from_uri(f"//{n}") for n in well_known)]
 
 
 def _read_keys(path: Path) -> AuthorityKeys:

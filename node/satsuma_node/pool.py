@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from satsuma_node.chain import Chain
+from satsuma_node.deadline import time_limit
 from satsuma_pallets.frame.executive import Transaction
 from satsuma_pallets.frame.validity import TransactionValidityError
 from satsuma_pallets.primitives.hashing import blake2_256
@@ -19,6 +20,7 @@ MAX_PER_ACCOUNT = 1000
 MAX_FUTURE = 8192
 """Extrinsics behind a gap in their nonces pay nothing while they wait, so they get only part of the pool."""
 FUTURE_LIFE_BLOCKS = 1024
+MAX_VALIDATION_S = 10
 
 Status = Literal["future", "ready", "inBlock", "finalized", "usurped", "dropped", "invalid"]
 Watcher = Callable[[Status, bytes | None], None]
@@ -145,7 +147,8 @@ class Pool:
         if len(self._by_hash) >= MAX_PENDING or self._bytes + len(raw) > MAX_PENDING_BYTES:
             raise ImmediatelyDropped(f"the pool holds {MAX_PENDING} extrinsics or {MAX_PENDING_BYTES} bytes")
         try:
-            return chain.executive.validate(raw, chain.head, chain.head_state)
+            with time_limit(MAX_VALIDATION_S, "checking an extrinsic"):
+                return chain.executive.validate(raw, chain.head, chain.head_state)
         except TransactionValidityError as error:
             raise InvalidTransaction(f"{error.kind.name}: {error}") from None
 

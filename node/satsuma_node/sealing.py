@@ -50,11 +50,18 @@ class Interval:
 class Manual:
     """A block for each `engine_createBlock`, a fixed time after its parent whatever the wall clock says."""
 
+    def __init__(self) -> None:
+        self._failures = asyncio.Queue[SetupError]()
+
     async def run(self, author: Author) -> None:
-        await asyncio.Event().wait()
+        raise await self._failures.get()
 
     def create_block(self, author: Author, create_empty: bool) -> Header | None:
-        return author.seal(_parent_time_ms(author) + MANUAL_BLOCK_MS, create_empty)
+        try:
+            return author.seal(_parent_time_ms(author) + MANUAL_BLOCK_MS, create_empty)
+        except SetupError as error:
+            self._failures.put_nowait(error)
+            raise
 
 
 def parse_sealing(text: str) -> Sealing:

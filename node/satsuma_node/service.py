@@ -53,7 +53,7 @@ async def _serve(
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     dispatcher = Dispatcher(node, served_methods(node), allow_unsafe=not rpc.external)
     address = f"ws://127.0.0.1:{listener.getsockname()[1]}"
-    async with RpcServer(dispatcher, rpc.external, rpc.origins).listening(listener):
+    async with RpcServer(node, dispatcher, rpc.external, rpc.origins).listening(listener):
         tasks: list[asyncio.Task[object]] = [asyncio.create_task(stop.wait())]
         if node.sealing and node.author:
             tasks.append(asyncio.create_task(node.sealing.run(node.author)))

@@ -2,12 +2,21 @@
 
 from satsuma_pallets.frame.pallet import Pallet
 from satsuma_pallets.frame.storage import Constant, Value
-from satsuma_pallets.primitives.block import PreRuntime
+from satsuma_pallets.primitives.block import Consensus, PreRuntime
 from satsuma_pallets.primitives.codec import uint
-from satsuma_pallets.primitives.types import U64, Bytes32
+from satsuma_pallets.primitives.scale import encode
+from satsuma_pallets.primitives.types import U64, Bytes32, Choice
 from satsuma_pallets.system import System
 
 AURA_ENGINE = b"aura"
+
+
+class AuraLog(Choice):
+    """What a header's `aura` consensus digest can announce."""
+
+
+class AuthoritiesChange(AuraLog, index=1):
+    authorities: list[Bytes32]
 
 
 class Aura(Pallet):
@@ -25,3 +34,8 @@ class Aura(Pallet):
         """The key that must seal the block in `slot`."""
         authorities = self.authorities.get()
         return authorities[slot % len(authorities)] if authorities else None
+
+    def announce(self) -> None:
+        """Say in this block's header that the authorities now stored seal the blocks after it."""
+        change = AuthoritiesChange(self.authorities.get())
+        self.runtime[System].deposit_log(Consensus(AURA_ENGINE, encode(change)))

@@ -6,14 +6,15 @@ from itertools import count
 
 import pytest
 
-from satsuma_node import pool, state
+from satsuma_node import author, pool, state
 from satsuma_node.node import Settings, open_node
 from satsuma_node.pool import LAST_STATUSES, ImmediatelyDropped, Refused
-from satsuma_node.rpc import dispatch
+from satsuma_node.rpc import dispatch, errors, rehearsal
 from satsuma_node.rpc.limits import MAX_BATCH_S
 from satsuma_node.rpc.modules import served_methods
 from satsuma_node.sealing import Manual
 from satsuma_node.spec import ChainSpec
+from satsuma_pallets.balances import Balances
 from tests.support.nodes import request, to_json
 from tests.support.wire import ALICE, BOB, CHARLIE, Wire
 
@@ -23,6 +24,7 @@ class InnerNode:
 
     def __init__(self, node):
         self.spec, self.pool, self.chain = node.spec, node.pool, node.chain
+        self.runtime = node.runtime
         self.dispatcher = dispatch.Dispatcher(node, served_methods(node), allow_unsafe=True)
 
     def rpc(self, method, *params):
@@ -103,3 +105,56 @@ def test_a_batch_that_runs_too_long_is_cut_short(node, monkeypatch):
 
     assert ["error" in reply for reply in replies] == [False, False, True, True]
     assert node.chain.head.number == 2
+
+
+@pytest.fixture
+def endless_for_bob(node, monkeypatch):
+    """Bob's transfers take the money and then never end."""
+    balances = node.runtime[Balances]
+    transfer = balances.transfer
+
+    def endless(sender, *arguments, **named):
+        transfer(sender, *arguments, **named)
+        while sender == BOB.aura_public:
+            pass
+
+    monkeypatch.setattr(balances, "transfer", endless)
+
+
+@pytest.mark.usefixtures("endless_for_bob")
+def test_an_extrinsic_that_overruns_is_dropped_and_the_block_keeps_the_rest(node, monkeypatch):
+    monkeypatch.setattr(author, "MAX_FILL_S", 0.3)
+    wire = Wire(node)
+    first, endless, later = (wire.transfer(keys) for keys in (ALICE, BOB, CHARLIE))
+    before, heard = wire.balance(BOB.aura_public), []
+    node.pool.submit(first)
+    node.pool.submit(endless, lambda status, _: heard.append(status))
+    node.pool.submit(later)
+
+    bodies = [wire.body(node.rpc("engine_createBlock")["hash"]) for _ in range(2)]
+
+    assert bodies == [[first], [later]]
+    assert heard == ["ready", "invalid"]
+    assert wire.balance(BOB.aura_public) == before
+
+
+def test_a_block_that_has_taken_long_enough_leaves_the_rest_to_the_next(node, monkeypatch):
+    monkeypatch.setattr(author, "FILL_S", -1)
+    wire = Wire(node)
+    sent = [wire.transfer(keys) for keys in (ALICE, BOB)]
+    for extrinsic in sent:
+        node.pool.submit(extrinsic)
+    assert [wire.body(node.rpc("engine_createBlock")["hash"]) for _ in sent] == [[each] for each in sent]
+
+
+@pytest.mark.usefixtures("endless_for_bob")
+def test_a_rehearsal_that_overruns_is_refused_and_the_next_is_served(node, monkeypatch):
+    monkeypatch.setattr(rehearsal, "MAX_CALL_S", 0.3)
+    call = Wire(node).call(Balances.transfer_allow_death, CHARLIE.aura_public, 1)
+
+    def rehearse(keys):
+        steps = [{"dispatch": {"origin": keys.aura_public, "call": call}}]
+        return json.loads(node.dispatcher.answer(to_json(request("rehearsal_run", steps))))
+
+    assert rehearse(BOB)["error"] == {"code": errors.OVERTIME, "message": "a rehearsal may take 0.3 s"}
+    assert rehearse(ALICE)["result"][0]["ok"]

@@ -99,7 +99,7 @@ def test_a_chain_of_ones_own_is_sealed_with_its_key_file(start_node, tmp_path):
 
     for wrong in (SECRET + "2", SECRET[1:]):
         key_file.write_text(wrong)
-        with pytest.raises(SetupError) as refusal, open_node(Settings(spec, None, Manual(), key_file)):
+        with pytest.raises(SetupError) as refusal, open_node(Settings(spec, None, Manual(), [key_file])):
             pass
         assert "--key-file" in str(refusal.value)
         assert "5e5e" not in str(refusal.value)

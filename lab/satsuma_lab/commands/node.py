@@ -31,7 +31,7 @@ def node(
         ),
     ] = None,
     key_file: Annotated[
-        Path | None, Option(metavar="FILE", help="The validator's secret URI. Dev chains need none.")
+        list[Path] | None, Option(metavar="FILE", help="A validator's secret URI. Dev chains need none.")
     ] = None,
     read_only: Annotated[
         bool, Option("--read-only", help="Serve a stored chain and change nothing.")
@@ -75,7 +75,7 @@ def node(
         folder = None if tmp else base_path or user_data_path("satsuma") / "chains" / spec.id
         mode = None if read_only else parse_sealing(sealing or ("instant" if dev else DEFAULT_SEALING))
         run(
-            Settings(spec, folder, mode, key_file),
+            Settings(spec, folder, mode, key_file or ()),
             RpcSettings(rpc_port, rpc_external, rpc_cors or ()),
             announce,
         )

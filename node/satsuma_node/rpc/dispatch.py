@@ -7,6 +7,8 @@ from typing import Any, Protocol
 import orjson
 
 from satsuma_node.chain import UnknownBlock
+from satsuma_node.deadline import Overtime
+from satsuma_node.errors import SetupError
 from satsuma_node.node import Node
 from satsuma_node.pool import Refused
 from satsuma_node.rpc import errors
@@ -75,17 +77,19 @@ class Dispatcher:
             and isinstance(request.get("id"), int | str | None)
         ):
             return _failure(None, RpcError(errors.INVALID_REQUEST, "not a JSON-RPC 2.0 request"))
-        request_id = request.get("id")
+        request_id, name, failed = request.get("id"), request["method"], False
         try:
             if late:
                 raise RpcError(errors.BATCH_TOO_LARGE, f"not run: a batch may take {MAX_BATCH_S} s")
             params = request.get("params")
-            result = self._call(request["method"], [] if params is None else params, subscriber)
+            result = self._call(name, [] if params is None else params, subscriber)
             reply = to_json({"jsonrpc": "2.0", "result": result, "id": request_id})
             if len(reply) > room:
                 raise RpcError(errors.RESPONSE_TOO_LARGE, f"a reply may hold {MAX_RESPONSE_BYTES} bytes")
-        except Exception as error:
-            reply = _failure(request_id, _explain(error, request["method"]))
+        except (Exception, Overtime) as error:
+            reply, failed = _failure(request_id, _explain(error, name)), True
+        if name in self._methods:  # Or a client could fill the memory with labels.
+            self._node.metrics.calls.labels(name, "true" if failed else "false").inc()
         return reply if "id" in request else b""
 
     def _call(self, name: str, params: object, subscriber: Subscriber | None) -> object:
@@ -124,7 +128,7 @@ def _parse(message: bytes | str) -> Any:
     raise RpcError(errors.INVALID_REQUEST, f"a request may nest {MAX_NESTING} levels deep")
 
 
-def _explain(error: Exception, method: str) -> RpcError:
+def _explain(error: BaseException, method: str) -> RpcError:
     match error:
         case RpcError():
             return error
@@ -132,6 +136,10 @@ def _explain(error: Exception, method: str) -> RpcError:
             return RpcError(errors.UNKNOWN_BLOCK, str(error))
         case ApiError():
             return RpcError(errors.EXECUTION_FAILED, f"Execution failed: {error}")
+        case Overtime():
+            return RpcError(errors.OVERTIME, str(error))
+        case SetupError():
+            return RpcError(errors.NODE_STOPS, f"the node stops: {error}")
         case Refused():
             return RpcError(error.code, error.title, error.reason)
     log.error("%s failed", method, exc_info=error)

@@ -6,6 +6,8 @@ MAX_NESTING = 16
 MAX_BATCH = 1000
 MAX_BATCH_S = 10
 """Calls of a batch that have not begun by then are refused, since no block is sealed meanwhile."""
+MAX_CALL_S = 10
+"""Of CPU time, for a call that runs the runtime."""
 MAX_CONNECTIONS = 256
 MAX_SUBSCRIPTIONS = 1024
 """For each connection."""

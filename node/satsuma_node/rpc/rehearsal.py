@@ -2,8 +2,10 @@
 
 from typing import Annotated
 
+from satsuma_node.deadline import time_limit
 from satsuma_node.node import Node
 from satsuma_node.rpc.errors import InvalidParams
+from satsuma_node.rpc.limits import MAX_CALL_S
 from satsuma_node.rpc.methods import Methods
 from satsuma_node.rpc.params import Hash, parse_bytes, parse_quantity
 from satsuma_pallets.frame.origin import NONE, ROOT, Origin
@@ -33,6 +35,7 @@ def _parse_step(value: object) -> Step:
 def run(node: Node, steps: list[Annotated[Step, _parse_step]], at: Hash | None = None) -> object:
     number = node.chain.number_of(at)
     try:
-        return rehearse(node.runtime, node.chain.header(number), node.chain.state(number), steps)
+        with time_limit(MAX_CALL_S, "a rehearsal"):
+            return rehearse(node.runtime, node.chain.header(number), node.chain.state(number), steps)
     except RehearsalError as error:
         raise InvalidParams(f"steps: {error}") from None

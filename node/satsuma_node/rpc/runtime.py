@@ -1,8 +1,10 @@
 """The runtime in force at a block: its version, its metadata and its APIs."""
 
 from satsuma_node.database import Table
+from satsuma_node.deadline import time_limit
 from satsuma_node.node import Node
 from satsuma_node.rpc.errors import EXECUTION_FAILED, RpcError
+from satsuma_node.rpc.limits import MAX_CALL_S
 from satsuma_node.rpc.methods import Cancel, Methods, Sink
 from satsuma_node.rpc.params import Hash
 from satsuma_pallets.frame.version import CODE_KEY, RuntimeVersion
@@ -67,4 +69,5 @@ def subscribe_runtime_version(node: Node, sink: Sink) -> Cancel:
 @methods.add("state_call", "state_callAt")
 def call(node: Node, name: str, data: bytes, at: Hash | None = None) -> bytes:
     number = node.chain.number_of(at)
-    return node.api.call(name, data, node.chain.header(number), node.chain.state(number))
+    with time_limit(MAX_CALL_S, "a runtime call"):
+        return node.api.call(name, data, node.chain.header(number), node.chain.state(number))

@@ -1,4 +1,4 @@
-"""HTTP and WebSocket on one port."""
+"""HTTP, WebSocket, the health check and the metrics, on one port."""
 
 import asyncio
 import re
@@ -10,7 +10,9 @@ from http import HTTPStatus
 from typing import cast
 
 from aiohttp import WSCloseCode, web
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from satsuma_node.node import Node
 from satsuma_node.rpc.connection import Connection
 from satsuma_node.rpc.dispatch import Dispatcher
 from satsuma_node.rpc.limits import MAX_CONNECTIONS, MAX_REQUEST_BYTES, REQUEST_TIMEOUT_S
@@ -32,7 +34,8 @@ class _Busy(asyncio.Protocol):
 class RpcServer:
     """`origins` are the web pages that may call, beside local ones and Apps. "all" admits any."""
 
-    def __init__(self, dispatcher: Dispatcher, external: bool, origins: Collection[str]) -> None:
+    def __init__(self, node: Node, dispatcher: Dispatcher, external: bool, origins: Collection[str]) -> None:
+        self._node = node
         self._dispatcher = dispatcher
         self._external = external
         self._origins = {_APPS_ORIGIN, *origins}
@@ -43,6 +46,7 @@ class RpcServer:
         loop = asyncio.get_running_loop()
         request = partial(web.BaseRequest, loop=loop, client_max_size=MAX_REQUEST_BYTES)
         http = web.Server(self._handle, request_factory=request, access_log=None)
+        self._node.metrics.connections.set_function(lambda: len(http.connections))
         server = await loop.create_server(
             lambda: http() if len(http.connections) < MAX_CONNECTIONS else _Busy(), sock=listener
         )
@@ -72,6 +76,11 @@ class RpcServer:
             response = web.Response(headers=_PREFLIGHT)
         elif request.headers.get("Upgrade", "").lower() == "websocket":
             return await self._websocket(request)
+        elif request.path == "/health":  # One thread seals and serves, and a failure to seal ends both.
+            response = web.json_response({"chain": self._node.spec.id, "block": self._node.chain.head.number})
+        elif request.path == "/metrics":
+            page = generate_latest(self._node.metrics.registry)
+            response = web.Response(body=page, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
         else:
             response = _refusal(HTTPStatus.METHOD_NOT_ALLOWED, "Send JSON-RPC by POST or over a WebSocket.")
         if origin is not None:
