@@ -10,6 +10,7 @@ from satsuma_agents.charter import Charter, Component
 from satsuma_runtime import create2_address, from_hex, keccak_256, to_hex
 
 MAX_INIT_BYTES = 49_152
+PREVIOUS = "previous."
 
 
 class Creation(Record):
@@ -55,6 +56,10 @@ class Deployment(Record):
         """The signatures of the contracts' custom errors."""
         return [e.signature for contract in self.contracts for e in contract.abi if e.type == "error"]
 
+    @property
+    def addresses(self) -> dict[str, str]:
+        return {contract.step.name: contract.address for contract in self.contracts}
+
     def contract(self, name: str) -> Contract:
         return {contract.step.name: contract for contract in self.contracts}[name]
 
@@ -77,9 +82,11 @@ def resolve(
     proxy: Artifact | None,
     prerequisites: Sequence[Deployment],
     generation: int,
+    previous: Mapping[str, str],
 ) -> Deployment:
     """Raises `ValueError` naming the step or call that cannot be encoded."""
     names = known_addresses(charter, prerequisites)
+    names |= {PREVIOUS + step.name: previous.get(step.name, to_hex(bytes(20))) for step in plan.steps}
     contracts: dict[str, Contract] = {}
     for step in plan.steps:
         governance = charter.governance(step.chain)

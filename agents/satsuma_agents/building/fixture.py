@@ -27,6 +27,10 @@ abstract contract Deployment {
         $statements
     }
 
+    function deploySuccessor() internal returns (bool exists) {
+        $succession
+    }
+
     function deployed(string memory name) internal pure returns (address) {
         bytes32 key = keccak256(bytes(name));
         $lookups
@@ -69,13 +73,20 @@ abstract contract Deployment {
 """)
 
 
-def deployment_source(charter: Charter, deployments: Sequence[Deployment]) -> str:
+def deployment_source(
+    charter: Charter, deployments: Sequence[Deployment], successor: Deployment | None
+) -> str:
     """`deployments` are the prerequisites, in order, and then the one under test."""
     names = known_addresses(charter, deployments)
-    names |= {contract.step.name: contract.address for contract in deployments[-1].contracts}
+    names |= deployments[-1].addresses
+    succession = []
+    if successor:
+        names |= {f"successor.{step}": address for step, address in successor.addresses.items()}
+        succession = [*_deploy(charter, successor), "return true;"]
     lookups = [f'if (key == keccak256("{name}")) return {_address(at)};' for name, at in names.items()]
     return _TEMPLATE.substitute(
         statements="\n        ".join(_statements(charter, deployments)),
+        succession="\n        ".join(succession),
         lookups="\n        ".join(lookups),
         factory=_address(to_hex(CREATE2_FACTORY)),
     )
@@ -87,10 +98,14 @@ def _statements(charter: Charter, deployments: Sequence[Deployment]) -> Iterator
         for made in existing.setup:
             yield _call(existing.name, made.sender, made.target, made.value, made.input)
     for deployment in deployments:
-        for contract in deployment.contracts:
-            yield from (_create(contract.step.name, creation) for creation in contract.creations)
-        for call in deployment.setup:
-            yield _call(call.label, charter.governance(call.chain), call.target, 0, call.input)
+        yield from _deploy(charter, deployment)
+
+
+def _deploy(charter: Charter, deployment: Deployment) -> Iterator[str]:
+    for contract in deployment.contracts:
+        yield from (_create(contract.step.name, creation) for creation in contract.creations)
+    for call in deployment.setup:
+        yield _call(call.label, charter.governance(call.chain), call.target, 0, call.input)
 
 
 def _create(name: str, creation: Creation) -> str:

@@ -1,11 +1,11 @@
 """The gates that need neither a chain nor a mind. Each passes, or raises `Refused`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from satsuma_agents.building import fixture, forge, slither
 from satsuma_agents.building.abi import Entry, unmet
-from satsuma_agents.building.deployment import Deployment, resolve
+from satsuma_agents.building.deployment import PREVIOUS, Deployment, resolve
 from satsuma_agents.building.errors import Refused, ToolchainError
 from satsuma_agents.building.plan import Plan, Step
 from satsuma_agents.building.process import OutOfTime
@@ -36,6 +36,8 @@ class Site:
     prerequisites: Sequence[Deployment] = ()
     generation: int = 0
     """Goes into every salt, so that the same code can be given new addresses."""
+    previous: Mapping[str, str] = field(default_factory=dict)
+    """In a migration, the address of the contract that each step succeeds."""
 
     @property
     def library(self) -> dict[str, str]:
@@ -112,9 +114,7 @@ def build(site: Site, product: Product) -> Built:
     if faults:
         raise Refused("plan", "\n".join(faults))
     try:
-        deployment = resolve(
-            site.charter, site.component, plan, artifacts, proxy, site.prerequisites, site.generation
-        )
+        deployment = _resolve(site, plan, artifacts, proxy)
     except ValueError as error:
         raise Refused("plan", str(error)) from None
     return Built(product, compilation, artifacts, proxy, deployment)
@@ -212,8 +212,26 @@ def _lacks(who: str, required: Sequence[Entry], offered: Sequence[Entry]) -> lis
     return [f"{who} lacks {entry.declaration}." for entry in unmet(required, offered)]
 
 
+def _resolve(site: Site, plan: Plan, artifacts: Mapping[str, Artifact], proxy: Artifact | None) -> Deployment:
+    return resolve(
+        site.charter,
+        site.component,
+        plan,
+        artifacts,
+        proxy,
+        site.prerequisites,
+        site.generation,
+        site.previous,
+    )
+
+
 def _fixture(site: Site, built: Built) -> dict[str, str]:
-    return {fixture.PATH: fixture.deployment_source(site.charter, [*site.prerequisites, built.deployment])}
+    """Tests start from nothing, so they run the plan as a first build, and then as its own successor."""
+    parts = (built.product.plan, built.artifacts, built.proxy)
+    first, successor = _resolve(replace(site, previous={}), *parts), None
+    if f'"@{PREVIOUS}' in built.product.plan.model_dump_json():
+        successor = _resolve(replace(site, generation=site.generation + 1, previous=first.addresses), *parts)
+    return {fixture.PATH: fixture.deployment_source(site.charter, [*site.prerequisites, first], successor)}
 
 
 def _passed(gate: str, report: forge.Report) -> forge.Report:
