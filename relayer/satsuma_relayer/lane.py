@@ -34,6 +34,20 @@ class Shipment:
         return f"to {self.chain}: {contents}" + (f"; refused: {self.refusal}" if self.refusal else "")
 
 
+@dataclass(frozen=True)
+class Reading:
+    """How far one chain is behind the other."""
+
+    chain: str
+    waiting: int
+    """Requests to it that it has not received."""
+    set_aside: int
+    """Those among them whose callback has failed. The chain says when each may be tried again."""
+    lag_blocks: int
+    fault: str | None
+    """Why its light client takes no proof."""
+
+
 class Lane:
     """It does not track what is in flight. Until a chain moves, a step builds the very same extrinsic,
     which the pool holds only once; and a chain passes over whatever it has already settled.
@@ -70,6 +84,15 @@ class Lane:
         self._unanswerable.update(cargo.unanswerable)
         return self._submit(cargo, here) if cargo.messages else None
 
+    def reading(self, here: Status, there: Status) -> Reading:
+        inbound = self._inbound.between(there, here)
+        waiting = [
+            each.progress for each in inbound if each.request.height is None and not each.progress.received
+        ]
+        lag_blocks = max(0, there.number - (here.client.height if here.client else 0))
+        set_aside = sum(each.failures > 0 for each in waiting)
+        return Reading(here.host, len(waiting), set_aside, lag_blocks, _fault_of(here))
+
     def _due(self, here: Status, there: Status) -> Work:
         outbound = self._outbound.between(here, there)
         if self._unanswerable:
@@ -77,13 +100,7 @@ class Lane:
         return due(here, there, self._inbound.between(there, here), outbound, self._unanswerable)
 
     def _usable_client(self, here: Status, there: Status) -> Client | None:
-        client, fault = here.client, None
-        if client is None:
-            fault = "has no light client"
-        elif client.frozen:
-            fault = "has frozen its light client"
-        elif here.time_s >= client.expires_at_s:
-            fault = "has an expired light client"
+        client, fault = here.client, _fault_of(here)
         if fault and fault != self._fault:
             log.warning("%s %s of %s: root can call IsmpGrandpa.create_client", here.host, fault, there.host)
         self._fault = fault
@@ -111,6 +128,14 @@ class Lane:
             return Shipment(here.host, cargo.counts, str(refusal.data or refusal.message))
         self._next_pause = 0
         return Shipment(here.host, cargo.counts)
+
+
+def _fault_of(here: Status) -> str | None:
+    if here.client is None:
+        return "has no light client"
+    if here.client.frozen:
+        return "has frozen its light client"
+    return "has an expired light client" if here.time_s >= here.client.expires_at_s else None
 
 
 def _needs_upkeep(client: Client, here: Status, there: Status) -> bool:

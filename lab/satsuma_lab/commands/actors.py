@@ -86,23 +86,46 @@ def relay(
     label: Annotated[
         str, Option(metavar="TEXT", help="Up to 32 bytes, recorded with each delivery. No key is needed.")
     ] = "",
+    metrics_port: Annotated[
+        int | None,
+        Option(metavar="PORT", min=0, max=65535, help="Serve /metrics and /health. 0 takes a free port."),
+    ] = None,
+    metrics_external: Annotated[
+        bool, Option("--metrics-external", help="Serve them on every IPv4 interface instead of loopback.")
+    ] = False,
 ) -> None:
     """Carry proven messages between two running chains, until interrupted."""
     import logging
 
     from satsuma_relayer import Relayer
+    from satsuma_relayer.metrics import Metrics, serving
+
+    metrics = Metrics()
 
     def start(home: "Satsuma", remote: "Chain") -> Callable[[], None]:
         relayer = Relayer(home, remote, label.encode())
         print(f"Relaying between {home.url} and {remote.url}", flush=True)
 
         def step() -> None:
-            for shipment in relayer.step():
+            shipments = relayer.step()
+            metrics.record(shipments, relayer.readings())
+            for shipment in shipments:
                 logging.getLogger("satsuma_relayer").info("%s", shipment)
 
         return step
 
-    _serve(satsuma, tangerine, start)
+    if metrics_external and metrics_port is None:
+        raise Mistake("--metrics-external needs a port: give --metrics-port too")
+    with ExitStack() as running:
+        if metrics_port is not None:
+            host = "0.0.0.0" if metrics_external else "127.0.0.1"
+            try:
+                port = running.enter_context(serving(metrics, host, metrics_port))
+            except OSError as error:
+                cause = f"cannot listen on port {metrics_port} ({error.strerror})"
+                raise Mistake(f"{cause}: give another --metrics-port") from None
+            print(f"Metrics at http://{host}:{port}/metrics", flush=True)
+        _serve(satsuma, tangerine, start)
 
 
 def _serve(satsuma: str, tangerine: str, start: Callable[["Satsuma", "Chain"], Callable[[], object]]) -> None:
