@@ -10,6 +10,7 @@ from satsuma_pallets.primitives.hashing import keccak_256
 from tests.support.memory_chain import ALICE
 
 GAS = 3_000_000
+MNEMONIC = "test " * 11 + "junk"
 
 _PATH = "src/Specimen.sol"
 
@@ -18,6 +19,15 @@ _PATH = "src/Specimen.sol"
 def _compilation():
     sources = {_PATH: Path(__file__).with_name("Specimen.sol").read_text()}
     return compile_sources([_PATH], sources, ["Specimen"])
+
+
+@cache
+def funded_accounts():
+    """The Ethereum keys that the dev chains fund, as anvil does."""
+    from eth_account import Account
+
+    Account.enable_unaudited_hdwallet_features()
+    return [Account.from_mnemonic(MNEMONIC, account_path=f"m/44'/60'/0'/0/{n}") for n in range(10)]
 
 
 def specimen():

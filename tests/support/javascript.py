@@ -14,13 +14,13 @@ TIMEOUT_S = 300
 def run_script(script, given):
     """Run `tests/js/<script>` on JSON, and return the JSON that it prints. A warning is a failure."""
     path = PROJECTS / script
-    _install(path.parent)
+    install(path.parent)
     done = _run(["node", path], path.parent, json.dumps(given))
     assert not done.stderr, done.stderr
     return json.loads(done.stdout)
 
 
-def _install(project):
+def install(project):
     lock_file, installed = project / "package-lock.json", project / "node_modules" / ".installed"
     with FileLock(project / ".installing", timeout=TIMEOUT_S):
         if not installed.exists() or installed.read_bytes() != lock_file.read_bytes():

@@ -1,10 +1,11 @@
-"""Ethereum's RPC methods for reading state, trying calls and sending transactions."""
+"""Ethereum's RPC methods for reading state and trying calls."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
+from satsuma_node.deadline import Overtime, time_limit
 from satsuma_node.node import Node
-from satsuma_node.pool import AlreadyImported, PriorityTooLow, Refused
-from satsuma_node.rpc.errors import InvalidParams, RpcError
+from satsuma_node.rpc.errors import RpcError
 from satsuma_node.rpc.eth_params import (
     EXECUTION_REVERTED,
     LATEST,
@@ -18,18 +19,12 @@ from satsuma_node.rpc.eth_params import (
 from satsuma_node.rpc.methods import Methods
 from satsuma_pallets.ethereum import Ethereum
 from satsuma_pallets.evm.pallet import EVM
-from satsuma_pallets.evm.transaction import decode_transaction
 from satsuma_pallets.evm.types import Outcome, Status
-from satsuma_pallets.primitives import extrinsic
-from satsuma_pallets.primitives.codec import DecodeError
 
 methods = Methods()
 
-_MAX_ESTIMATE_WORK = 60_000_000
-"""Gas that one estimate may execute before it settles for the best limit found."""
-
-_REFUSALS = {AlreadyImported: "already known", PriorityTooLow: "replacement transaction underpriced"}
-"""In geth's words, by which Ethereum's clients recognise them."""
+MAX_CALL_S = 2
+"""Of CPU time, for one call or for all that one estimate tries."""
 
 _FAILURES = {
     Status.OutOfGas: "out of gas",
@@ -57,6 +52,11 @@ def net_version(node: Node) -> str:
 @methods.add("web3_clientVersion")
 def client_version(node: Node) -> str:
     return f"satsuma/{node.runtime.name}"
+
+
+@methods.add("net_listening")
+def listening(node: Node) -> bool:
+    return True
 
 
 @methods.add("eth_syncing")
@@ -114,7 +114,8 @@ def transaction_count(node: Node, address: Address, block: Block = LATEST) -> st
 
 @methods.add("eth_call")
 def call(node: Node, request: Call, block: Block = LATEST) -> bytes:
-    return _ensure_ok(_simulate(node, request, block.resolve(node))).output
+    with time_limit(MAX_CALL_S, "eth_call"):
+        return _ensure_ok(_simulate(node, request, block.resolve(node))).output
 
 
 @methods.add("eth_estimateGas")
@@ -122,30 +123,31 @@ def estimate_gas(node: Node, request: Call, block: Block = LATEST) -> str:
     """The least gas with which the call succeeds, or at most a sixty-fourth more.
 
     That can exceed the gas used, since a call holds back a sixty-fourth of its gas from each callee.
+    If time runs out first, it is the least that was found to be enough.
     """
-    number = block.resolve(node)
-    used = work = _ensure_ok(_simulate(node, request, number)).gas_used
+    found: list[int] = []
+    try:
+        with time_limit(MAX_CALL_S, "eth_estimateGas"):
+            for limit in _sufficient_limits(node, request, block.resolve(node)):
+                found.append(limit)
+    except Overtime:
+        if not found:
+            raise
+    return hex(found[-1])
+
+
+def _sufficient_limits(node: Node, request: CallRequest, block: int) -> Iterator[int]:
+    """Ever lower gas limits with which the call succeeds. The search starts at what it uses."""
+    used = _ensure_ok(_simulate(node, request, block)).gas_used
     too_little, enough, guess = used - 1, request.intent.gas_limit, used
-    while enough - too_little > enough // 64 and work < _MAX_ESTIMATE_WORK:
-        outcome = _simulate(node, replace(request, intent=replace(request.intent, gas_limit=guess)), number)
-        work += outcome.gas_used
-        too_little, enough = (too_little, guess) if outcome.ok else (guess, enough)
+    yield enough
+    while enough - too_little > enough // 64:
+        if _simulate(node, replace(request, intent=replace(request.intent, gas_limit=guess)), block).ok:
+            enough = guess
+            yield enough
+        else:
+            too_little = guess
         guess = min((too_little + enough) // 2, too_little + max(too_little - used, used // 16) * 2)
-    return hex(enough)
-
-
-@methods.add("eth_sendRawTransaction")
-def send_raw_transaction(node: Node, raw: bytes) -> bytes:
-    try:
-        transaction = decode_transaction(raw)
-    except DecodeError as error:
-        raise InvalidParams(str(error)) from None
-    call = node.runtime.call_codec.encode(node.runtime.call(Ethereum.transact, transaction))
-    try:
-        node.pool.submit(extrinsic.join(None, call))
-    except Refused as refusal:
-        raise RpcError(SERVER_ERROR, _REFUSALS.get(type(refusal), refusal.reason)) from None
-    return transaction.hash
 
 
 def _simulate(node: Node, request: CallRequest, block: int) -> Outcome:

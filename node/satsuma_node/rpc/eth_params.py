@@ -112,6 +112,11 @@ class LogFilter:
     addresses: frozenset[bytes]
     topics: list[frozenset[bytes]]
 
+    def spans(self, number: int) -> bool:
+        """Whether a new block is in range. Only a number sets a limit: `latest` moves with the chain."""
+        first, last = self.first.number or 0, self.last.number
+        return self.first.hash is None and first <= number and (last is None or number <= last)
+
     def matches(self, log: IndexedLog) -> bool:
         return (
             (not self.addresses or log.address in self.addresses)
@@ -120,7 +125,7 @@ class LogFilter:
         )
 
 
-def _log_filter(value: object) -> LogFilter:
+def parse_log_filter(value: object) -> LogFilter:
     given = _object(value)
     first, last = _member(given, "fromBlock", _block, None), _member(given, "toBlock", _block, None)
     if digest := _member(given, "blockHash", _hash, None):
@@ -157,4 +162,4 @@ Address = Annotated[bytes, _address]
 Word = Annotated[int, _word]
 Block = Annotated[BlockId, _block]
 Call = Annotated[CallRequest, _call_request]
-Filter = Annotated[LogFilter, _log_filter]
+Filter = Annotated[LogFilter, parse_log_filter]

@@ -7,7 +7,9 @@ from satsuma_node.rpc import (
     documents,
     engine,
     eth,
+    eth_filters,
     eth_history,
+    eth_pending,
     ismp,
     rehearsal,
     runtime,
@@ -33,4 +35,6 @@ MODULES = [
 
 def served_methods(node: Node) -> Methods:
     modules = [*MODULES, engine.methods] if isinstance(node.sealing, Manual) else MODULES
+    pending = eth_pending.Pending()
+    modules = [*modules, eth_pending.methods_of(pending), eth_filters.methods_of(node, pending)]
     return Methods({name: entry for methods in modules for name, entry in methods.items()})

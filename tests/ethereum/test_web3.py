@@ -1,31 +1,25 @@
 """Unmodified web3.py against a live node."""
 
+import asyncio
+
 import pytest
-from eth_account import Account
 from eth_bloom import BloomFilter
-from web3 import HTTPProvider, Web3
-from web3.exceptions import BlockNotFound, ContractCustomError, ContractLogicError, Web3RPCError
+from web3 import AsyncWeb3, HTTPProvider, Web3, WebSocketProvider
+from web3.exceptions import (
+    BlockNotFound,
+    ContractCustomError,
+    ContractLogicError,
+    TransactionNotFound,
+    Web3RPCError,
+)
 from web3.middleware import SignAndSendRawMiddlewareBuilder
 
 from satsuma_pallets.evm.addresses import create2_address
 from tests.support.evm import calldata, specimen, specimen_abi
-from tests.support.nodes import LiveNode, RpcFailure
+from tests.support.nodes import TIMEOUT_S, RpcFailure
 
-MNEMONIC = "test " * 11 + "junk"
 GWEI = 10**9
 STRANGER = Web3.to_checksum_address(b"\x51" * 20)
-
-
-@pytest.fixture(scope="module")
-def accounts():
-    Account.enable_unaudited_hdwallet_features()
-    return [Account.from_mnemonic(MNEMONIC, account_path=f"m/44'/60'/0'/0/{n}") for n in range(10)]
-
-
-@pytest.fixture(scope="module")
-def node():
-    with LiveNode(sealing="instant") as running:
-        yield running
 
 
 @pytest.fixture
@@ -241,6 +235,8 @@ def test_a_refused_transaction_is_told_why(w3, accounts):
         (("eth_call", {"data": bytes(200_000)}), "at most 131072 bytes"),
         (("eth_call", {"accessList": [{}]}), "accessList"),
         (("eth_getLogs", {"topics": [[{}]]}), "topics"),
+        (("eth_newFilter", {"address": 5}), "0x"),
+        (("eth_getFilterChanges", "mine"), "filter_id"),
         (("eth_getLogs", {"blockHash": bytes(32), "fromBlock": "0x0"}), "not both"),
     ],
 )
@@ -268,3 +264,64 @@ def test_a_query_over_too_many_blocks_is_refused(satsuma_dev):
     assert satsuma_dev.rpc("eth_getLogs", {"fromBlock": "0x1"}) == []
     with pytest.raises(RpcFailure, match="at most 10000 blocks"):
         satsuma_dev.rpc("eth_getLogs", {"fromBlock": "earliest"})
+
+
+def test_a_transaction_is_found_while_it_waits_and_forgotten_once_replaced(satsuma_dev, accounts):
+    w3 = connect(satsuma_dev, accounts[0])
+    arrivals = w3.eth.filter("pending")
+    first = w3.eth.send_transaction({"to": STRANGER, "nonce": 0, "gasPrice": GWEI})
+    waiting = w3.eth.get_transaction(first)
+    assert (waiting["from"], waiting.blockNumber, waiting.blockHash) == (accounts[0].address, None, None)
+
+    second = w3.eth.send_transaction({"to": STRANGER, "nonce": 0, "gasPrice": 2 * GWEI})
+    satsuma_dev.seal()
+
+    assert (arrivals.get_new_entries(), arrivals.get_new_entries()) == ([first, second], [])
+    assert w3.eth.get_transaction(second) == w3.eth.get_transaction_by_block(1, 0)
+    with pytest.raises(TransactionNotFound):
+        w3.eth.get_transaction(first)
+
+
+def test_nonces_that_arrive_out_of_order_are_mined_once_the_gap_closes(node, accounts):
+    w3 = connect(node, accounts[1])
+    height = w3.eth.block_number
+
+    def pay(nonce):
+        return w3.eth.send_transaction({"to": STRANGER, "nonce": nonce})
+
+    early = [pay(nonce) for nonce in (3, 1, 2)]
+    assert (w3.eth.block_number, w3.eth.get_transaction_count(accounts[1].address, "pending")) == (height, 0)
+    pay(0)
+
+    assert [mined(w3, each).transactionIndex for each in early] == [3, 1, 2]
+
+
+def test_a_filter_gives_each_change_once_within_its_range(w3, contract):
+    height = w3.eth.block_number
+    blocks = w3.eth.filter("latest")
+    twos = contract.events.Stored().create_filter(from_block="latest", argument_filters={"value": 2})
+    middle = w3.eth.filter({"fromBlock": height + 2, "toBlock": height + 2})
+
+    receipts = [mined(w3, contract.functions.store(value).transact()) for value in (2, 1, 2)]
+
+    assert blocks.get_new_entries() == [each.blockHash for each in receipts]
+    assert [event.args.previous for event in twos.get_new_entries()] == [0, 1]
+    assert middle.get_new_entries() == middle.get_all_entries() == receipts[1].logs
+    assert blocks.get_new_entries() == twos.get_new_entries() == middle.get_new_entries() == []
+    assert [w3.eth.uninstall_filter(twos.filter_id) for _ in range(2)] == [True, False]
+    with pytest.raises(Web3RPCError, match="filter not found"):
+        twos.get_new_entries()
+
+
+def test_subscriptions_tell_of_transactions_heads_and_logs(node, w3, contract):
+    async def listen():
+        async with AsyncWeb3(WebSocketProvider(node.url)) as client:
+            for terms in (["newPendingTransactions"], ["newHeads"], ["logs", {"address": contract.address}]):
+                await client.eth.subscribe(*terms)
+            receipt = mined(w3, contract.functions.store(9).transact())
+            news = client.socket.process_subscriptions()
+            return receipt, [(await anext(news))["result"] for _ in range(3)]
+
+    receipt, (digest, head, log) = asyncio.run(asyncio.wait_for(listen(), TIMEOUT_S))
+
+    assert (digest, head.hash, [log]) == (receipt.transactionHash, receipt.blockHash, receipt.logs)
