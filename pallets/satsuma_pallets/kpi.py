@@ -16,7 +16,8 @@ from satsuma_pallets.frame.events import Event
 from satsuma_pallets.frame.origin import Origin
 from satsuma_pallets.frame.storage import Constant, DefaultMap, Map, Value
 from satsuma_pallets.governance.authority import Name, ensure_voted
-from satsuma_pallets.governance.views import Site, View, evaluate, is_here, locate
+from satsuma_pallets.governance.formulas import Formula, pinned, work_out
+from satsuma_pallets.governance.views import Site, View, is_here
 from satsuma_pallets.ismp.module import IsmpModule
 from satsuma_pallets.ismp.pallet import Ismp
 from satsuma_pallets.ismp.types import PostRequest
@@ -26,8 +27,9 @@ from satsuma_pallets.primitives.types import U32, U64, U256, Choice, MaxLen, Rec
 from satsuma_pallets.system import System
 from satsuma_pallets.timestamp import Timestamp
 
-MAX_KPIS = 64
-MAX_VOTED_KPIS = 48  # The rest are kept for root's key results.
+MAX_KPIS = 128
+MAX_VOTED_KPIS = 48
+MAX_INVARIANT_KPIS = 64  # The rest are kept for root's key results.
 MAX_INPUTS = 128
 
 # Every block changes its number and time. A view that depends on them is caught by the heartbeat.
@@ -35,7 +37,7 @@ _CLOCKS = (twox_128(b"System"), twox_128(b"Timestamp"))
 
 
 class Definition(Record):
-    view: View
+    formula: Formula
     locked: bool
 
 
@@ -50,7 +52,7 @@ class Subscription(Record):
     """What tangerine has been asked to watch under a name. None once it is no longer wanted."""
 
     revision: U32
-    view: View | None
+    formula: Formula | None
 
 
 class KpiMessage(Choice):
@@ -77,7 +79,7 @@ class Kpi(IsmpModule):
     stale_after_s = Constant[U32]("The age at which a reading from tangerine becomes unreadable.", 180)
 
     names = Value[Annotated[list[Name], MaxLen(MAX_KPIS)]]("Every KPI.", default=[])
-    definitions = Map[Name, Definition]("What each KPI reads. Only root can change a locked one.")
+    definitions = Map[Name, Definition]("What each KPI reads. A locked one is a key result or an invariant.")
     readings = Map[Name, Reading]("Each KPI's latest reading.")
     inputs = Map[Name, list[bytes]]("The storage keys that a KPI's latest evaluation read.")
     subscriptions = DefaultMap[Name, Subscription](
@@ -100,7 +102,7 @@ class Kpi(IsmpModule):
         name: Name
         value: U256 | None
 
-    Locked = Error("This KPI measures a key result, and only root can change it.")
+    Locked = Error("This KPI measures a key result or an invariant, and cannot be changed here.")
     TooMany = Error("There is no room for another KPI.")
     Unknown = Error("There is no such KPI.")
     NotThePeer = Error("Only the other chain's Kpi pallet sends watches and readings.")
@@ -113,7 +115,7 @@ class Kpi(IsmpModule):
         voted = [each for each in self.names.get() if each != name and not self.definitions[each].locked]
         if len(voted) >= MAX_VOTED_KPIS:
             raise self.TooMany()
-        self.track(name, view, locked=False)
+        self.track(name, Formula.of(view), locked=False)
 
     @call()
     def remove(self, origin: Origin, name: Name) -> None:
@@ -128,7 +130,7 @@ class Kpi(IsmpModule):
         now_s = self.runtime[Timestamp].now_s()
         for name in self.names.get():
             reading = self.readings.get(name)
-            if self.subscriptions.get(name).view and is_here(self.runtime, Site.Satsuma):
+            if self.subscriptions.get(name).formula and is_here(self.runtime, Site.Satsuma):
                 self._follow(name)
                 self._expire(name, now_s)
             elif reading is None or now_s >= reading.time_s + self.heartbeat_s.value or self._moved(name):
@@ -142,8 +144,8 @@ class Kpi(IsmpModule):
         match message:
             case Watch(name, subscription) if subscription.revision > self.subscriptions.get(name).revision:
                 self.subscriptions.put(name, subscription)
-                if subscription.view:
-                    self.track(name, subscription.view, locked=False)
+                if subscription.formula:
+                    self.track(name, subscription.formula, locked=False)
                 elif name in self.definitions:
                     self.forget(name)
             case Report(name, revision, reading) if revision == self.subscriptions.get(name).revision:
@@ -155,14 +157,14 @@ class Kpi(IsmpModule):
         reading = self.readings.get(name)
         return reading.value if reading else None
 
-    def track(self, name: str, view: View, locked: bool) -> None:
+    def track(self, name: str, formula: Formula, locked: bool) -> None:
         names = self.names.get()
         if name not in names:
             if len(names) == MAX_KPIS:
                 raise self.TooMany()
             self.names.put([*names, name])
         self._unsubscribe(name)
-        self.definitions.put(name, Definition(view, locked))
+        self.definitions.put(name, Definition(formula, locked))
         self.readings.remove(name)
         self.emit(self.Defined(name))
 
@@ -185,7 +187,7 @@ class Kpi(IsmpModule):
         if is_here(self.runtime, Site.Satsuma) and self._follow(name):
             return
         with self.runtime.state.recording_reads() as reads:
-            value = evaluate(self.runtime, self.definitions[name].view)
+            value = work_out(self.runtime, self.definitions[name].formula)
         accounts = self.runtime[System].account.prefix
         keys = sorted(key for key in reads if key.startswith(accounts) or not key.startswith(_CLOCKS))
         self.inputs.put(name, keys[:MAX_INPUTS])  # A change to any others is caught by the heartbeat.
@@ -195,14 +197,13 @@ class Kpi(IsmpModule):
         reading = Reading(value, max(now_s, previous.time_s + 1) if previous else now_s)
         self._record(name, reading)
         subscription = self.subscriptions.get(name)
-        if subscription.view:
+        if subscription.formula:
             self._send(Site.Satsuma, Report(name, subscription.revision, reading), self.stale_after_s.value)
 
     def _follow(self, name: str) -> bool:
         """Keep tangerine watching wherever the KPI's contract now is. False if it is not there."""
-        view = self.definitions[name].view
-        place = locate(self.runtime, view.target)
-        remote = View(place, view.input) if place and place.site is Site.Tangerine else None
+        found = pinned(self.runtime, self.definitions[name].formula)
+        remote = found[1] if found and found[0] is Site.Tangerine else None
         self._subscribe(name, remote)
         return remote is not None
 
@@ -210,10 +211,10 @@ class Kpi(IsmpModule):
         if is_here(self.runtime, Site.Satsuma):
             self._subscribe(name, None)
 
-    def _subscribe(self, name: str, view: View | None) -> None:
+    def _subscribe(self, name: str, formula: Formula | None) -> None:
         current = self.subscriptions.get(name)
-        if current.view != view:
-            subscription = Subscription(current.revision + 1, view)
+        if current.formula != formula:
+            subscription = Subscription(current.revision + 1, formula)
             self.subscriptions.put(name, subscription)
             self.readings.remove(name)
             self._send(Site.Tangerine, Watch(name, subscription), timeout_s=0)

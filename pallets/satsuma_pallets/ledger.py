@@ -19,6 +19,7 @@ from satsuma_pallets.governance.authority import TIMELOCK, Name, ProposalObserve
 from satsuma_pallets.governance.claims import (
     Attestation,
     Build,
+    BuildObserver,
     BuildStage,
     Claim,
     ClaimStatus,
@@ -114,19 +115,16 @@ class Ledger(Pallet, ProposalObserver, Directory):
     @without_delay
     def commission(self, origin: Origin, provides: Names, requires: Names, budget: U128) -> None:
         """Start a build with a budget, by vote. Its claims were taken when the proposal was submitted."""
-        proposal, index = ensure_voted(origin, self.runtime.state), self.build_count.get()
+        proposal = ensure_voted(origin, self.runtime.state)
+        self._ensure_may_build()
         if not provides:
             raise self.NothingProvided()
-        if budget < self.attempt_cost.value:
-            raise self.BudgetTooSmall(f"an attempt costs {self.attempt_cost.value}")
+        index = self._start(Build(proposal, provides, requires, BuildStage.Designing, 0, []), budget)
         for name in provides:
             if self.claims.get(name) != Claim(ClaimStatus.Claimed, proposal, requires, None, []):
                 raise self.NotClaimed(name)
             self.claims.put(name, Claim(ClaimStatus.Building, proposal, requires, index, []))
         self.runtime[Treasury].escrow(ForBuild(index), budget)
-        self.build_count.put(index + 1)
-        self.open_builds.put([*self.open_builds.get(), index])
-        self._renew(index, Build(proposal, provides, requires, BuildStage.Designing, 0, []))
         self.emit(self.Commissioned(index, provides))
 
     @call()
@@ -143,7 +141,8 @@ class Ledger(Pallet, ProposalObserver, Directory):
     @call(weight=lambda contracts, **_: 200_000 + CHECK_GAS * len(contracts))
     def attest(self, origin: Origin, build: U32, release: H256, contracts: Contracts) -> None:
         """Record a build's deployment, by vote. Each chain checks the code and admin of the contracts
-        that it holds, and the claims are Deployed when the proposal lands.
+        that it holds, and the claims are Deployed when the proposal lands. A fix names only the contracts
+        that it replaces.
         """
         proposal = ensure_voted(origin, self.runtime.state)
         if not self.runtime[Governor].taking_orders():
@@ -155,11 +154,13 @@ class Ledger(Pallet, ProposalObserver, Directory):
                 raise self.DependencyNotDeployed(name)
         custodians = [each.claim for each in contracts if each.custody]
         if (
-            {each.claim for each in contracts} != set(record.provides)
-            or len({(each.claim, each.name) for each in contracts}) != len(contracts)
+            (record.issue is None and {each.claim for each in contracts} != set(record.provides))
+            or len({each.name for each in contracts}) != len(contracts)
             or len(set(custodians)) != len(custodians)
         ):
             raise self.BadContracts()
+        for observer in self._observers():
+            observer.on_attested(record, contracts)
         for contract in contracts:
             if contract.site is Site.Tangerine:
                 self.runtime[Governor].order(Expect(contract.fingerprint))
@@ -184,39 +185,46 @@ class Ledger(Pallet, ProposalObserver, Directory):
         self.emit(self.Refused(build, document))
         spent = treasury.budgets.get(ForBuild(build)) < cost
         if final or spent or len(record.refusals) >= self.max_attempts.value:
-            self._abandon(build, record)
+            self.abandon(build)
 
     def on_finalize(self) -> None:
         for build in self.open_builds.get():
-            record = self.builds[build]
-            if self.runtime[Timestamp].now_s() >= record.lease_ends_s:
-                self._abandon(build, record)
+            if self.runtime[Timestamp].now_s() >= self.builds[build].lease_ends_s:
+                self.abandon(build)
 
     def on_proposed(self, proposal: int, calls: Sequence[RuntimeCall]) -> None:
         for each in calls:
             if each.spec.method is Ledger.commission:
                 provides, requires, _ = each.arguments
+                self._ensure_may_build()
                 self._take(proposal, provides, requires)
 
     def on_landing(self, proposal: int) -> None:
         for attestation in self.attestations.get(proposal):
             build, record = attestation.build, self._at(attestation.build, BuildStage.Implementing)
+            before = {each.name: each for name in record.provides for each in self._contracts(name)}
+            after = before | {each.name: each for each in attestation.contracts}
             for name in record.provides:
-                contracts = [each for each in attestation.contracts if each.claim == name]
+                contracts = [each for each in after.values() if each.claim == name]
                 self.claims.put(
                     name, Claim(ClaimStatus.Deployed, record.proposal, record.requires, build, contracts)
                 )
             self.runtime[Treasury].charge(ForBuild(build), self.attempt_cost.value)
             record.release = attestation.release
-            self._end(build, record, BuildStage.Deployed)
             self.emit(self.Deployed(build, attestation.release))
+            for observer in self._observers():
+                observer.on_deployed(build, record, [c for c in before.values() if c != after[c.name]])
+            self._end(build, record, BuildStage.Deployed)
 
     def on_closed(self, proposal: int) -> None:
+        for attestation in self.attestations.get(proposal):
+            for observer in self._observers():
+                observer.on_unattested(self.builds[attestation.build])
         self.attestations.remove(proposal)
         for name in self.names.get():
             claim = self.claims[name]
             if claim.proposal == proposal and claim.status is ClaimStatus.Claimed:
-                self._release(name)
+                self.withdraw([name])
 
     def is_deployed(self, claim: str) -> bool:
         return bool(self._contracts(claim))
@@ -227,12 +235,46 @@ class Ledger(Pallet, ProposalObserver, Directory):
     def custody(self, claim: str) -> AtAddress | None:
         return next((each.place for each in self._contracts(claim) if each.custody), None)
 
+    def needed_by(self, names: list[str]) -> set[str]:
+        """These claims, and all that they require."""
+        needed, waiting = set(), list(names)
+        while waiting:
+            name = waiting.pop()
+            if name not in needed:
+                needed.add(name)
+                waiting += claim.requires if (claim := self.claims.get(name)) else []
+        return needed
+
+    def dependents(self, names: list[str]) -> list[str]:
+        """The claims that require any of these."""
+        return [each for each in self.names.get() if set(self.claims[each].requires) & set(names)]
+
+    def rebuild(self, deployed: int, proposal: int, issue: int, budget: int) -> int:
+        """Start a fix of a deployed build, which keeps its claims and interface. The caller funds it."""
+        old = self.builds[deployed]
+        stage = BuildStage.Implementing
+        fix = Build(proposal, old.provides, old.requires, stage, 0, [], old.interface, issue=issue)
+        return self._start(fix, budget)
+
+    def abandon(self, build: int) -> None:
+        record = self.builds[build]
+        if record.issue is None:
+            self.withdraw(record.provides)
+        self._end(build, record, BuildStage.Abandoned)
+        self.emit(self.Abandoned(build))
+
+    def withdraw(self, names: list[str]) -> None:
+        self.names.put([each for each in self.names.get() if each not in names])
+        for name in names:
+            self.claims.remove(name)
+            self.emit(self.Released(name))
+
     def _contracts(self, claim: str) -> Contracts:
         record = self.claims.get(claim)
         return record.contracts if record else []
 
     def _take(self, proposal: int, provides: list[str], requires: list[str]) -> None:
-        if self._needed_by(requires) & set(provides):
+        if self.needed_by(requires) & set(provides):
             raise self.Cycle()
         for name in requires:
             if name not in self.claims:
@@ -249,31 +291,21 @@ class Ledger(Pallet, ProposalObserver, Directory):
             self.claims.put(name, Claim(ClaimStatus.Claimed, proposal, requires, None, []))
             self.emit(self.Taken(name, proposal))
 
-    def _needed_by(self, names: list[str]) -> set[str]:
-        """These claims, and all that they require."""
-        needed, waiting = set(), list(names)
-        while waiting:
-            name = waiting.pop()
-            if name not in needed:
-                needed.add(name)
-                waiting += claim.requires if (claim := self.claims.get(name)) else []
-        return needed
-
-    def _release(self, name: str) -> None:
-        self.names.put([each for each in self.names.get() if each != name])
-        self.claims.remove(name)
-        self.emit(self.Released(name))
-
-    def _abandon(self, build: int, record: Build) -> None:
-        for name in record.provides:
-            self._release(name)
-        self._end(build, record, BuildStage.Abandoned)
-        self.emit(self.Abandoned(build))
+    def _start(self, record: Build, budget: int) -> int:
+        if budget < self.attempt_cost.value:
+            raise self.BudgetTooSmall(f"an attempt costs {self.attempt_cost.value}")
+        index = self.build_count.get()
+        self.build_count.put(index + 1)
+        self.open_builds.put([*self.open_builds.get(), index])
+        self._renew(index, record)
+        return index
 
     def _end(self, build: int, record: Build, stage: BuildStage) -> None:
         record.stage = stage
         self.builds.put(build, record)
         self.open_builds.put([each for each in self.open_builds.get() if each != build])
+        for observer in self._observers():
+            observer.on_ended(build, record)
         self.runtime[Treasury].release(ForBuild(build))
 
     def _renew(self, build: int, record: Build) -> None:
@@ -287,3 +319,10 @@ class Ledger(Pallet, ProposalObserver, Directory):
         if record.stage not in stages:
             raise self.WrongStage(record.stage.name)
         return record
+
+    def _ensure_may_build(self) -> None:
+        for observer in self._observers():
+            observer.ensure_may_build()
+
+    def _observers(self) -> list[BuildObserver]:
+        return self.runtime.implementing(BuildObserver)

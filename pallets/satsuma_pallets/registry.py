@@ -13,6 +13,7 @@ from satsuma_pallets.frame.origin import Origin
 from satsuma_pallets.frame.pallet import Pallet
 from satsuma_pallets.frame.storage import Hasher, Map, OptionalValue, Value
 from satsuma_pallets.governance.authority import Name, Text
+from satsuma_pallets.governance.formulas import Formula
 from satsuma_pallets.governance.views import VIEW_GAS, AtClaim, Bounds, Directory, View, evaluate
 from satsuma_pallets.kpi import Kpi
 from satsuma_pallets.primitives.hashing import blake2_256
@@ -203,7 +204,7 @@ class Registry(Pallet):
         for old in self.key_results.get():
             kpi.forget(old.name)
         for new in key_results:
-            kpi.track(new.name, new.view, locked=True)
+            kpi.track(new.name, Formula.of(new.view), locked=True)
         self.objective.put(objective)
         self.key_results.put(key_results)
         self.emit(self.ObjectiveSet())

@@ -17,6 +17,7 @@ from satsuma_pallets.governance.orders import (
     CallContract,
     Command,
     Expect,
+    ExpectEmpty,
     Fund,
     Order,
     Setback,
@@ -29,6 +30,7 @@ from satsuma_pallets.primitives.hashing import keccak_256
 from satsuma_pallets.primitives.scale import decode, encode
 from satsuma_pallets.primitives.types import U32
 
+BALANCE_OF = keccak_256(b"balanceOf(address)")[:4]
 TRANSFER = keccak_256(b"transfer(address,uint256)")[:4]
 
 
@@ -56,6 +58,7 @@ class RemoteExecutor(IsmpModule):
     Repeated = Error("This proposal's order has already run.")
     Reverted = Error("A contract refused a call.")
     NotAsAttested = Error("A contract's code, implementation or admin is not the attested one.")
+    NotEmpty = Error("A contract still holds the treasury's tokens.")
 
     def callback_weight(self, request: PostRequest | GetRequest) -> int:
         return MAX_ORDER_GAS
@@ -91,6 +94,10 @@ class RemoteExecutor(IsmpModule):
             case Expect(fingerprint):
                 if difference := mismatch(self.runtime[EVM], fingerprint, EXECUTOR):
                     raise self.NotAsAttested(difference)
+            case ExpectEmpty(token, holder):
+                held = self.runtime[EVM].view(token, BALANCE_OF + holder.rjust(32, b"\x00"), command.gas)
+                if not held.ok or held.output != bytes(32):
+                    raise self.NotEmpty(f"0x{holder.hex()} may hold 0x{token.hex()}")
 
     def _call(self, account: bytes, target: bytes, calldata: bytes, gas: int) -> bytes:
         evm = self.runtime[EVM]

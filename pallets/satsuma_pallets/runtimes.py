@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from satsuma_pallets.assessments import Assessments
 from satsuma_pallets.aura import Aura
 from satsuma_pallets.balances import Balances
 from satsuma_pallets.ethereum import Ethereum
@@ -13,9 +14,11 @@ from satsuma_pallets.grandpa import Grandpa
 from satsuma_pallets.ismp.host import IsmpHost
 from satsuma_pallets.ismp.light_client import IsmpGrandpa
 from satsuma_pallets.ismp.pallet import Ismp
+from satsuma_pallets.issues import Issues
 from satsuma_pallets.kpi import Kpi
 from satsuma_pallets.ledger import Ledger
 from satsuma_pallets.operations import Operations
+from satsuma_pallets.products import Products
 from satsuma_pallets.registry import Registry
 from satsuma_pallets.remote_executor import RemoteExecutor
 from satsuma_pallets.session import Session
@@ -57,6 +60,9 @@ SATSUMA: Pallets = [
     (43, Ledger),
     (44, Operations),
     (32, Kpi),
+    (46, Products),
+    (47, Issues),
+    (48, Assessments),
     *BRIDGE,
 ]
 

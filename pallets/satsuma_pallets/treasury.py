@@ -31,6 +31,10 @@ class ForOperation(Holder, name="Operation", unnamed=True):
     operation: U32
 
 
+class ForProduct(Holder, name="Product", unnamed=True):
+    product: Name
+
+
 class Grant(Record):
     """An amount of a token on tangerine, for a claim."""
 
@@ -141,23 +145,31 @@ class Treasury(Pallet, ProposalObserver):
 
     def escrow(self, holder: Holder, amount: int) -> None:
         most, free = self.limits.get().max_budget, self.free.get()
-        if amount > most:
-            raise self.BudgetTooLarge(f"{amount} is over {most}")
+        total = self.budgets.get(holder) + amount
+        if total > most:
+            raise self.BudgetTooLarge(f"{total} is over {most}")
         if amount > free:
             raise self.NotEnoughCompute(f"{amount} is wanted, and {free} are free")
         self.free.put(free - amount)
-        self.budgets.put(holder, amount)
+        self.budgets.put(holder, total)
         self.emit(self.Escrowed(holder, amount))
 
     def charge(self, holder: Holder, amount: int) -> None:
-        left = self.budgets.get(holder)
-        if amount > left:
-            raise self.BudgetSpent(f"{amount} is wanted, and {left} are left")
-        self.budgets.put(holder, left - amount)
+        self._take(holder, amount)
         self.spent.put(self.spent.get() + amount)
+
+    def transfer(self, source: Holder, destination: Holder, amount: int) -> None:
+        self._take(source, amount)
+        self.budgets.put(destination, self.budgets.get(destination) + amount)
 
     def release(self, holder: Holder) -> None:
         left = self.budgets.get(holder)
         self.budgets.remove(holder)
         self.free.put(self.free.get() + left)
         self.emit(self.Refunded(holder, left))
+
+    def _take(self, holder: Holder, amount: int) -> None:
+        left = self.budgets.get(holder)
+        if amount > left:
+            raise self.BudgetSpent(f"{amount} is wanted, and {left} are left")
+        self.budgets.put(holder, left - amount)

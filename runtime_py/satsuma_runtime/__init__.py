@@ -34,7 +34,10 @@ from satsuma_runtime.errors import (
 from satsuma_runtime.evm import Evm, logs_in
 from satsuma_runtime.extrinsics import Block, Extrinsic, Receipt, Submission
 from satsuma_runtime.keys import Key
+from satsuma_runtime.pallets.assessments import Assessments, Audit, Cause
+from satsuma_runtime.pallets.formulas import Formula
 from satsuma_runtime.pallets.governor import Governor
+from satsuma_runtime.pallets.issues import Issue, IssueKind, Issues, IssueState, Severity
 from satsuma_runtime.pallets.kpi import Definition, Kpi, Reading
 from satsuma_runtime.pallets.ledger import (
     Build,
@@ -47,6 +50,17 @@ from satsuma_runtime.pallets.ledger import (
     Ledger,
 )
 from satsuma_runtime.pallets.operations import Operation, Operations, OperationState, Policy, Terms
+from satsuma_runtime.pallets.products import (
+    Adoption,
+    Checkup,
+    Declared,
+    FixPath,
+    Health,
+    Invariant,
+    ProductRecord,
+    Products,
+    ProductState,
+)
 from satsuma_runtime.pallets.proposals import Payload, Preview, Procedure, Proposal, Setback, Stage, Vote
 from satsuma_runtime.pallets.registry import LoopReport, Measure, Publication, Registry, Roles, Standing
 from satsuma_runtime.pallets.treasury import Grant, Limits, Treasury
@@ -70,9 +84,12 @@ __all__ = [
     "ROOT",
     "AccountId",
     "Address",
+    "Adoption",
     "Advance",
+    "Assessments",
     "AtAddress",
     "AtClaim",
+    "Audit",
     "BadValue",
     "Block",
     "Bounds",
@@ -80,14 +97,17 @@ __all__ = [
     "BuildStage",
     "Call",
     "Case",
+    "Cause",
     "Chain",
     "ChainError",
+    "Checkup",
     "Claim",
     "ClaimStatus",
     "Code",
     "Condition",
     "Contract",
     "Crossing",
+    "Declared",
     "Definition",
     "Deliver",
     "Dispatch",
@@ -97,10 +117,18 @@ __all__ = [
     "Extrinsic",
     "Fields",
     "Fingerprint",
+    "FixPath",
+    "Formula",
     "Governor",
     "Grant",
     "Hash",
     "Head",
+    "Health",
+    "Invariant",
+    "Issue",
+    "IssueKind",
+    "IssueState",
+    "Issues",
     "Key",
     "Kpi",
     "Ledger",
@@ -118,6 +146,9 @@ __all__ = [
     "Policy",
     "Preview",
     "Procedure",
+    "ProductRecord",
+    "ProductState",
+    "Products",
     "Proposal",
     "Publication",
     "Reading",
@@ -130,6 +161,7 @@ __all__ = [
     "RpcError",
     "Satsuma",
     "Setback",
+    "Severity",
     "Signer",
     "Site",
     "Stage",

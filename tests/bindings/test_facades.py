@@ -9,10 +9,23 @@ from typing import get_args, get_origin, get_type_hints
 
 import pytest
 
-from satsuma_runtime import Call, Case, Governor, Kpi, Ledger, Operations, Registry, Treasury
+from satsuma_runtime import (
+    Assessments,
+    Call,
+    Case,
+    Governor,
+    Issues,
+    Kpi,
+    Ledger,
+    Operations,
+    Products,
+    Registry,
+    Treasury,
+)
 
-FACADES = [Registry, Kpi, Governor, Treasury, Ledger, Operations]
+FACADES = [Products, Issues, Assessments, Registry, Kpi, Governor, Treasury, Ledger, Operations]
 KEYS = {"document": bytes(32), "token": bytes(20), "name": "a", "claim": "a", "subject": "a"}
+KEYS |= {"product": "a", "key": bytes(32), "uses": ["a"]}
 NOT_READERS = {"preview", "payload_hash"}
 
 
@@ -83,7 +96,8 @@ def test_each_reader_converts_to_a_record_of_the_stored_shape(satsuma, facade, m
     reads, query_many = set(), satsuma.query_many
 
     def record(pallet, item, keys, *, into, at):
-        reads.add((item, into))
+        if pallet == facade.__name__:
+            reads.add((item, into))
         return query_many(pallet, item, keys, into=into, at=at)
 
     monkeypatch.setattr(satsuma, "query_many", record)

@@ -12,6 +12,7 @@ from satsuma_runtime import (
     Condition,
     Dispatch,
     Evm,
+    Formula,
     Governor,
     Key,
     Kpi,
@@ -192,4 +193,4 @@ def test_a_real_proposal_does_what_its_preview_showed(satsuma_dev, tangerine):
         assert governor.on_subject("build") == governor.proposals() == {0: governor.proposal(0)}
         assert satsuma.ledger.open_builds()[0].stage is BuildStage.DESIGNING
         assert satsuma.treasury.build_budget(0) == 300
-        assert (satsuma.kpi.value("nine"), satsuma.kpi.definitions()["nine"].view) == (9, view)
+        assert (satsuma.kpi.value("nine"), satsuma.kpi.definitions()["nine"].formula) == (9, Formula.of(view))

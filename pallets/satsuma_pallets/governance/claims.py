@@ -57,7 +57,7 @@ class BuildStage(IntEnum):
 
 class Build(Record):
     """`interface`, `release` and each of `refusals` are documents. A build that makes no progress until
-    `lease_ends_s` is abandoned.
+    `lease_ends_s` is abandoned. A fix cites an `issue`.
     """
 
     proposal: U32
@@ -68,9 +68,29 @@ class Build(Record):
     refusals: list[H256]
     interface: H256 | None = None
     release: H256 | None = None
+    issue: U32 | None = None
 
 
 class Attestation(Record):
     build: U32
     release: H256
     contracts: Contracts
+
+
+class BuildObserver:
+    """A pallet that follows builds. Only the first two hooks may raise, which undoes that step."""
+
+    def ensure_may_build(self) -> None:
+        """A new build, which is not a fix, is proposed or commissioned."""
+
+    def on_attested(self, record: Build, contracts: list[Contract]) -> None:
+        """A vote attests these contracts. They count once the proposal lands."""
+
+    def on_unattested(self, record: Build) -> None:
+        """The proposal that attested them has ended, whether or not it landed."""
+
+    def on_deployed(self, build: int, record: Build, replaced: list[Contract]) -> None:
+        """The claims name the attested contracts, in the place of any that are `replaced`."""
+
+    def on_ended(self, build: int, record: Build) -> None:
+        """It is deployed or abandoned, and what is left of its budget is returned next."""

@@ -57,6 +57,17 @@ class Expect(Command):
         return CHECK_GAS
 
 
+class ExpectEmpty(Command):
+    """Fail unless a contract holds none of a token."""
+
+    token: H160
+    holder: H160
+
+    @property
+    def gas(self) -> int:
+        return CHECK_GAS
+
+
 class Order(Record):
     """All that one proposal does on tangerine. It runs whole or not at all, and at most once."""
 

@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 from satsuma_runtime.pallets.facade import Facade
+from satsuma_runtime.pallets.formulas import Formula
 from satsuma_runtime.pallets.views import View
 from satsuma_runtime.values import Call, Head
 
 
 @dataclass(frozen=True)
 class Definition:
-    """A `locked` KPI measures a key result, and only root can change it."""
+    """A `locked` KPI measures a key result or an invariant, and `define` cannot change it."""
 
-    view: View
+    formula: Formula
     locked: bool
 
 

@@ -64,7 +64,7 @@ class BuildStage(StrEnum):
 
 @dataclass(frozen=True)
 class Build:
-    """`interface`, `release` and each of `refusals` are documents."""
+    """`interface`, `release` and each of `refusals` are documents. A fix cites an `issue`."""
 
     proposal: int
     provides: tuple[str, ...]
@@ -74,6 +74,7 @@ class Build:
     refusals: tuple[Hash, ...]
     interface: Hash | None
     release: Hash | None
+    issue: int | None = None
 
 
 class Ledger(Facade):

@@ -1,0 +1,1 @@
+"""Owning what is deployed: manifests, signals, code reviews, issues and upkeep."""
