@@ -9,7 +9,7 @@ enum Refusal {
     // Not a judgment on the request. `WrongRequestId` changes nothing; the rest add to `deferredCount`.
     WrongRequestId,
     OutsideOperation, // `IOperations.acting(address(this))` is false
-    Stopped, // not yet activated, halted or retired
+    Stopped, // not yet activated, halted, migrating or retired
     Busy, // an instruction is pending
     BreakerOpen,
     StalePrice,
@@ -41,7 +41,7 @@ enum Outcome {
 
 /// @notice An accepted swap whose outcome is not yet proven.
 struct Instruction {
-    uint64 seq; // 1 for the first accepted swap, never reused; 0 when nothing is pending
+    uint64 seq; // 1 for this mandate's first swap, then rising; 0 when nothing is pending
     uint64 deadline;
     bool probe;
     address tokenIn;
@@ -111,7 +111,8 @@ interface IMandate is IIsmpPostApp {
 
     // Governance. Any caller but `admin()` reverts, here and in every other function that changes rules or code.
 
-    /// @notice Binds the mandate to its account, once. The deploy plan's `setup` calls it.
+    /// @notice Binds the mandate to its account, once. The deploy plan's `setup` calls it. A mandate that has a
+    /// predecessor stays `Stopped` until it succeeds it: see `IMigratable.sol`, which is optional.
     function activate(address account) external;
 
     /// @notice Refuses new swaps as `Stopped`. The pending one still settles.

@@ -9,6 +9,8 @@ import {MandateRig} from "satsuma/testing/MandateRig.sol";
 
 /// @notice Who may make the mandate and the account do what.
 abstract contract Authority is MandateRig {
+    bytes1 private constant PUSH4 = 0x63;
+
     function test_bothEndsAreBoundToEachOtherAndToGovernance() public view {
         assertEq(mandate.admin(), deployed("timelock"), "the mandate's admin()");
         assertEq(account.admin(), deployed("executor"), "the account's admin()");
@@ -54,6 +56,15 @@ abstract contract Authority is MandateRig {
         vm.prank(deployed("timelock"));
         mandate.halt();
         assertFalse(_can(OPERATOR, address(mandate), abi.encodeCall(mandate.resume, ())), "anyone can resume");
+    }
+
+    function test_noFunctionLetsAStrangerInstructTheAccountOrMoveItsTokens() public {
+        start();
+        uint256 sent = host.nonce();
+        _tryEveryFunction(address(mandate));
+        assertEq(host.nonce(), sent, "messages dispatched, after a stranger called every function of the mandate");
+        _tryEveryFunction(address(account));
+        assertUntraded();
     }
 
     function test_theAccountCannotBeRebound() public {
@@ -151,6 +162,21 @@ abstract contract Authority is MandateRig {
         assertFalse(host.inject(request, host.CALLBACK_GAS()), "onAccept compared only 20 bytes of a longer sender");
         (request.from, request.source) = (sender, "SUBSTRATE-else");
         assertFalse(host.inject(request, host.CALLBACK_GAS()), "onAccept took a message from another chain");
+    }
+
+    /// @dev Takes every four-byte constant in the code for a selector, so it finds functions that no interface lists.
+    function _tryEveryFunction(address target) private {
+        address implementation = address(uint160(uint256(vm.load(target, ERC1967Utils.IMPLEMENTATION_SLOT))));
+        bytes memory code = (implementation == address(0) ? target : implementation).code;
+        uint256[4] memory fillers = [0, 1, uint256(uint160(STRANGER)), uint160(quote)];
+        for (uint256 i; i + 4 < code.length; ++i) {
+            if (code[i] != PUSH4) continue;
+            bytes memory selector = bytes.concat(code[i + 1], code[i + 2], code[i + 3], code[i + 4]);
+            for (uint256 j; j < fillers.length; ++j) {
+                uint256 word = fillers[j];
+                _can(STRANGER, target, bytes.concat(selector, abi.encode(word, word, word, word, word, word, word)));
+            }
+        }
     }
 
     function _canUpgrade(address caller, address proxy) private returns (bool) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 pragma solidity ^0.8.28;
 
+import {IERC20} from "@openzeppelin/contracts/token/ERC20/IERC20.sol";
 import {IUniswapV2Factory} from "satsuma/interfaces/IUniswapV2.sol";
 import {Pair} from "./Pair.sol";
 
@@ -28,5 +29,16 @@ contract Factory is IUniswapV2Factory {
 
     function allPairsLength() external view returns (uint256) {
         return allPairs.length;
+    }
+
+    /// @notice Whether the pair, if there is one, holds its reserves and has a unit of liquidity for every share.
+    /// @dev Trades, withdrawals and donations all keep this true, so it serves as an invariant.
+    function isBacked(address tokenA, address tokenB) external view returns (bool) {
+        Pair pair = Pair(getPair[tokenA][tokenB]);
+        if (address(pair) == address(0)) return true;
+        (uint256 reserve0, uint256 reserve1,) = pair.getReserves();
+        return IERC20(pair.token0()).balanceOf(address(pair)) >= reserve0
+            && IERC20(pair.token1()).balanceOf(address(pair)) >= reserve1
+            && reserve0 * reserve1 >= pair.totalSupply() ** 2;
     }
 }

@@ -4,6 +4,7 @@ pragma solidity ^0.8.28;
 import {IERC20} from "@openzeppelin/contracts/token/ERC20/IERC20.sol";
 import {IUniswapV2Pair} from "satsuma/interfaces/IUniswapV2.sol";
 import {ExchangeRig} from "satsuma/testing/ExchangeRig.sol";
+import {Factory} from "../src/Factory.sol";
 
 contract ExchangeTest is ExchangeRig {
     function test_noSequenceOfCallsDilutesAShare(uint96[8] memory moves) public {
@@ -18,7 +19,21 @@ contract ExchangeTest is ExchangeRig {
             assertGe(
                 _product() / pair.totalSupply() * 1e18 / pair.totalSupply(), backing / supply * 1e18 / supply, "backing"
             );
+            assertTrue(_backed(), "isBacked()");
         }
+    }
+
+    function test_aPairIsBackedUntilTokensLeaveItUnpaidFor() public {
+        assertTrue(_backed(), "isBacked() before there is a pair");
+        openPool();
+        IERC20(quote).transfer(address(pair), 1);
+        drain(9990);
+        assertTrue(_backed(), "isBacked() after a donation and a withdrawal");
+        vm.prank(address(pair));
+        IERC20(quote).transfer(STRANGER, 1e18);
+        assertFalse(_backed(), "isBacked() after a theft");
+        pair.sync();
+        assertFalse(_backed(), "isBacked() once the reserves show the theft");
     }
 
     function test_aDonationCannotBlockTheFirstDeposit() public {
@@ -55,6 +70,10 @@ contract ExchangeTest is ExchangeRig {
     function test_theRouterRefusesStrayCoin() public {
         (bool accepted,) = address(router).call{value: 1}("");
         assertFalse(accepted, "the router took coin that it could never return");
+    }
+
+    function _backed() private view returns (bool) {
+        return Factory(address(factory)).isBacked(quote, base);
     }
 
     function _product() private view returns (uint256) {

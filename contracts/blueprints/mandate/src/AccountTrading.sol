@@ -24,7 +24,8 @@ abstract contract AccountTrading is Endpoint {
     using Books for Flows;
     using SafeERC20 for IERC20;
 
-    uint256 internal constant SWAP_GAS = 600_000;
+    /// @dev For a swap or a handover.
+    uint256 internal constant ACTION_GAS = 600_000;
 
     IUniswapV2Factory public factory;
     IUniswapV2Router public router;
@@ -36,12 +37,28 @@ abstract contract AccountTrading is Endpoint {
     error NotSelf(address caller);
     error WrongAmountsMoved();
 
+    modifier onlySelf() {
+        require(msg.sender == address(this), NotSelf(msg.sender));
+        _;
+    }
+
+    /// @notice Whether the tokens that the books show are really here. A donation can only add to them.
+    function solvent() external view returns (bool) {
+        return _held(QUOTE) >= _books[QUOTE].balance && _held(BASE) >= _books[BASE].balance;
+    }
+
+    /// @notice Whether the router can spend nothing, as it must be between calls.
+    function allowancesCleared() external view returns (bool) {
+        return IERC20(_tokens[QUOTE]).allowance(address(this), address(router)) == 0
+            && IERC20(_tokens[BASE]).allowance(address(this), address(router)) == 0;
+    }
+
     /// @notice The swap itself. It is external only so that `_trade` can undo it and go on to report the failure.
     function fill(Swap calldata swap, uint256 side, uint256[2] calldata reserves)
         external
+        onlySelf
         returns (Outcome, uint256 amountOut)
     {
-        require(msg.sender == address(this), NotSelf(msg.sender));
         uint256 other = opposite(side);
         if (router.getAmountOut(swap.amountIn, reserves[side], reserves[other]) < swap.minOut) {
             return (Outcome.OutputTooLow, 0);
@@ -72,7 +89,7 @@ abstract contract AccountTrading is Endpoint {
         if (!within(spot, average, guards.maxDeviationBps)) return (Outcome.PriceMoved, 0);
 
         // The revert data is never copied, so its size cannot exhaust the gas kept for the reply.
-        try this.fill{gas: SWAP_GAS}(swap, side, reserves) returns (Outcome outcome, uint256 amountOut) {
+        try this.fill{gas: ACTION_GAS}(swap, side, reserves) returns (Outcome outcome, uint256 amountOut) {
             return (outcome, amountOut);
         } catch {
             return (Outcome.SwapReverted, 0);
@@ -90,7 +107,7 @@ abstract contract AccountTrading is Endpoint {
         return Oracle.read(_pair, _tokens[BASE] < _tokens[QUOTE]);
     }
 
-    function _held(uint256 side) private view returns (uint256) {
+    function _held(uint256 side) internal view returns (uint256) {
         return IERC20(_tokens[side]).balanceOf(address(this));
     }
 }

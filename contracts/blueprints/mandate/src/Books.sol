@@ -6,9 +6,9 @@ struct Flows {
     uint256 balance;
     uint256 deposited; // arrived from outside, the opening funds included
     uint256 bought;
-    uint256 movedIn; // reserved for a predecessor's position
+    uint256 movedIn; // the predecessor's position
     uint256 sold;
-    uint256 movedOut; // recovered to the treasury
+    uint256 movedOut; // handed to a successor, or recovered to the treasury
     uint256 lost; // left without the account's doing
 }
 
@@ -33,6 +33,11 @@ library Books {
     function buy(Flows storage self, uint256 amount) internal {
         self.balance += amount;
         self.bought += amount;
+    }
+
+    function moveIn(Flows storage self, uint256 amount) internal {
+        self.balance += amount;
+        self.movedIn += amount;
     }
 
     function moveOut(Flows storage self, uint256 amount) internal {

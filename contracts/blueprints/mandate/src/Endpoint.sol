@@ -7,9 +7,10 @@ import {DispatchPost, ISMP_HOST, PostRequest} from "satsuma/interfaces/IIsmp.sol
 import {BASE, QUOTE} from "./Units.sol";
 import {Header, Kind, Mode, WIRE_VERSION} from "./Wire.sol";
 
-/// @notice What both ends are initialised with. Only the admin differs between them.
+/// @notice What both ends are initialised with. The admin and the predecessor differ between them.
 struct Setup {
     address admin;
+    address predecessor; // zero in a first build
     bytes homeChain;
     bytes remoteChain;
     address quote;
@@ -29,6 +30,7 @@ abstract contract Endpoint is Initializable, UUPSUpgradeable {
     bytes internal _peerChain;
     bytes32 private _chains;
     address[2] internal _tokens;
+    address internal _predecessor;
     uint256[8] private _endpointGap;
 
     error NotAdmin(address caller);
@@ -38,6 +40,8 @@ abstract contract Endpoint is Initializable, UUPSUpgradeable {
     error UnknownVersion(uint8 version);
     error UnexpectedKind(Kind kind);
     error BadArgument();
+    error WrongMode(Mode mode);
+    error NotItsSuccessor();
 
     modifier onlyAdmin() {
         require(msg.sender == _admin, NotAdmin(msg.sender));
@@ -53,11 +57,26 @@ abstract contract Endpoint is Initializable, UUPSUpgradeable {
         _disableInitializers();
     }
 
-    function _configure(Setup calldata setup) internal {
+    function _configure(Setup memory setup) internal {
         require(setup.admin != address(0) && setup.quote != setup.base, BadArgument());
         _admin = setup.admin;
+        _predecessor = setup.predecessor;
         _chains = keccak256(abi.encode(setup.homeChain, setup.remoteChain));
         _tokens = [setup.quote, setup.base];
+    }
+
+    /// @dev What a successor must share with its predecessor, or the position would change hands or be stranded.
+    function _lineage() internal view returns (bytes32) {
+        return keccak256(abi.encode(_admin, _chains, _tokens[QUOTE], _tokens[BASE]));
+    }
+
+    function _requireAwaited(bytes32 lineage) internal view {
+        require(msg.sender == _predecessor && lineage == _lineage(), NotItsSuccessor());
+        _requireMode(Mode.Dormant);
+    }
+
+    function _requireMode(Mode required) internal view {
+        require(mode == required, WrongMode(mode));
     }
 
     function _post(Kind kind, bytes32 channel, bytes memory payload, uint256 timeoutSeconds)

@@ -25,7 +25,7 @@ struct Limits {
 }
 
 /// @notice Whether the limits make sense together. How loose they may be is for root's ceilings to say.
-function coherent(Limits calldata limits) pure returns (bool) {
+function coherent(Limits memory limits) pure returns (bool) {
     return limits.minSwapValue > 0 && limits.minSwapValue <= limits.maxProbeValue
         && limits.maxProbeValue <= limits.maxSwapValue && limits.budgetWindow > 0
         && limits.timeoutSeconds >= MIN_DELIVERY_SECONDS && limits.maxPriceAge > MIN_DELIVERY_SECONDS

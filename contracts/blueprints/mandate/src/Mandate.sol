@@ -8,7 +8,7 @@ import {MandateAdmission} from "./MandateAdmission.sol";
 import {MandateSettlement} from "./MandateSettlement.sol";
 import {Mode} from "./Wire.sol";
 
-/// @notice The mandate, behind a UUPS proxy on Satsuma. This file holds everything that governance can do to it.
+/// @notice The mandate, behind a UUPS proxy on Satsuma. This file holds what governance can do, but for migrating.
 contract Mandate is MandateAdmission, MandateSettlement {
     event Activated(address account);
     event LimitsSet(Limits limits);
@@ -17,7 +17,7 @@ contract Mandate is MandateAdmission, MandateSettlement {
 
     error AlreadyActivated();
 
-    function initialize(Setup calldata setup, uint128 anchorPrice, Limits calldata limits_) external initializer {
+    function initialize(Setup memory setup, uint128 anchorPrice, Limits memory limits_) external initializer {
         _configure(setup);
         _peerChain = setup.remoteChain;
         _setAnchor(anchorPrice);
@@ -26,9 +26,10 @@ contract Mandate is MandateAdmission, MandateSettlement {
 
     /// @dev A step of its own, because the account's address is derived from this contract's.
     function activate(address account_) external onlyAdmin {
-        require(mode == Mode.Dormant, AlreadyActivated());
+        require(_peer == address(0), AlreadyActivated());
         require(account_ != address(0), BadArgument());
-        (_peer, mode) = (account_, Mode.Active);
+        _peer = account_;
+        if (_predecessor == address(0)) mode = Mode.Active;
         emit Activated(account_);
     }
 
@@ -46,7 +47,7 @@ contract Mandate is MandateAdmission, MandateSettlement {
     }
 
     /// @notice What has been spent or reserved counts against the new caps.
-    function setLimits(Limits calldata limits_) external onlyAdmin {
+    function setLimits(Limits memory limits_) external onlyAdmin {
         _setLimits(limits_);
     }
 
@@ -57,7 +58,7 @@ contract Mandate is MandateAdmission, MandateSettlement {
 
     // A price was judged under the limits, anchor and code of its day. Each of these three makes it wait for a new one.
 
-    function _setLimits(Limits calldata limits_) private {
+    function _setLimits(Limits memory limits_) private {
         require(coherent(limits_), BadArgument());
         _limits = limits_;
         priceValid = false;

@@ -2,7 +2,6 @@
 pragma solidity ^0.8.28;
 
 import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
-import {IIsmpHost, ISMP_HOST} from "satsuma/interfaces/IIsmp.sol";
 import {Instruction, Refusal} from "satsuma/interfaces/IMandate.sol";
 import {IOperations, OPERATIONS} from "satsuma/interfaces/IOperations.sol";
 import {MandateState} from "./MandateState.sol";
@@ -100,7 +99,8 @@ abstract contract MandateAdmission is MandateState {
     }
 
     function _accept(Instruction memory order) private {
-        order.seq = uint64(++acceptedCount);
+        ++acceptedCount;
+        order.seq = ++_lastSeq;
         // The account checks this on the clock that stamped the price, so skew cannot stretch the price's age.
         order.deadline =
             uint64(Math.min(block.timestamp + _limits.timeoutSeconds, priceObservedAt + _limits.maxPriceAge));
@@ -119,10 +119,6 @@ abstract contract MandateAdmission is MandateState {
         lastRefusal = refusal;
         emit Refused(refusal, probe);
         return refusal;
-    }
-
-    function _send(Kind kind, bytes memory payload, uint256 timeout) private {
-        IIsmpHost(ISMP_HOST).dispatch(_post(kind, _downChannel(address(this), _peer), payload, timeout));
     }
 
     function _exposure(Instruction memory order) private view returns (uint256 value, uint256 worstLoss) {

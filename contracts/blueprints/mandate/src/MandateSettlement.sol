@@ -5,13 +5,13 @@ import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
 import {IncomingPostRequest, PostRequestTimeout} from "satsuma/interfaces/IIsmp.sol";
 import {Instruction, Outcome} from "satsuma/interfaces/IMandate.sol";
 import {Books, Flows} from "./Books.sol";
-import {MandateState} from "./MandateState.sol";
+import {MandateMigration} from "./MandateMigration.sol";
 import {BASE, QUOTE, opposite, within} from "./Units.sol";
-import {Header, Kind, Mode, Observation, Receipt, Snapshot, Swap} from "./Wire.sol";
+import {Header, Kind, Mode, Observation, Receipt, Snapshot} from "./Wire.sol";
 
 /// @notice The way back: turns proven snapshots and timeouts into outcomes, books and a price.
 /// @dev It works in every mode, halted or not, because a swap in flight cannot be recalled.
-abstract contract MandateSettlement is MandateState {
+abstract contract MandateSettlement is MandateMigration {
     using Books for Flows;
 
     uint256 private constant BREAKER_SECONDS = 300;
@@ -32,15 +32,23 @@ abstract contract MandateSettlement is MandateState {
             return _setHaltCauses(haltCauses | HALTED_BY_MISMATCH);
         }
         if (_reportsPending(snapshot)) _settle(snapshot.lastSwap.outcome, snapshot.lastSwap.amountOut);
-        else if (_fencesPending(snapshot)) _settle(Outcome.TimedOut, 0);
+        else if (_fences(snapshot, pendingSeq(), _pending.instruction.deadline)) _settle(Outcome.TimedOut, 0);
         _adoptBooks(snapshot);
         _adoptPrice(snapshot.observation);
-        if (snapshot.epoch > epoch) (epoch, mode) = (snapshot.epoch, Mode.Retired);
+        _followHandover(snapshot);
+        if (snapshot.epoch > epoch) {
+            // The account was recovered. If the position had already left it, the migration must still be finalised.
+            epoch = snapshot.epoch;
+            if (_migration.terms == 0) mode = Mode.Retired;
+        }
     }
 
     function onPostRequestTimeout(PostRequestTimeout calldata timeout) external onlyHost {
         (Header memory header, bytes calldata payload) = _split(timeout.request.body);
-        if (header.kind != Kind.Swap || abi.decode(payload, (Swap)).seq != pendingSeq()) return;
+        if (header.kind == Kind.Ping) return;
+        uint64 seq = abi.decode(payload, (uint64)); // Every other payload starts with it.
+        if (seq == _migration.seq) _settleHandover(0);
+        if (seq != pendingSeq()) return;
         _reconcilableAt = Math.max(_reconcilableAt, _pending.instruction.deadline);
         _settle(Outcome.TimedOut, 0);
     }
@@ -48,7 +56,8 @@ abstract contract MandateSettlement is MandateState {
     /// @dev The books' totals of sold and bought grow only by instructions that this contract settles, so a trade
     /// that it never sent, or had written off as timed out, shows up here.
     function _credible(Snapshot memory snapshot) private view returns (bool) {
-        if (snapshot.highSeq > acceptedCount || snapshot.lastSwap.seq > snapshot.highSeq) return false;
+        if (snapshot.highSeq > _lastSeq || snapshot.lastSwap.seq > snapshot.highSeq) return false;
+        if (snapshot.lastHandover.terms != _migration.terms && !_reportsHandover(snapshot)) return false;
         (uint256 side, uint256 sold, uint256 bought) = (QUOTE, 0, 0);
         if (_reportsPending(snapshot)) {
             Receipt memory receipt = snapshot.lastSwap;
@@ -67,14 +76,6 @@ abstract contract MandateSettlement is MandateState {
 
     function _reportsPending(Snapshot memory snapshot) private view returns (bool) {
         return pendingSeq() != 0 && snapshot.lastSwap.seq == pendingSeq();
-    }
-
-    /// @dev Whether the account, not having run the pending instruction, no longer can.
-    function _fencesPending(Snapshot memory snapshot) private view returns (bool) {
-        Instruction storage order = _pending.instruction;
-        return
-            order.seq != 0
-                && (snapshot.time >= order.deadline || snapshot.highSeq > order.seq || snapshot.epoch > epoch);
     }
 
     function _settle(Outcome outcome, uint256 amountOut) private {

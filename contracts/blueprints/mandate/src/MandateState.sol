@@ -2,6 +2,7 @@
 pragma solidity ^0.8.28;
 
 import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
+import {IIsmpHost, ISMP_HOST} from "satsuma/interfaces/IIsmp.sol";
 import {IMandate, Instruction, Outcome, Refusal} from "satsuma/interfaces/IMandate.sol";
 import {Anchor} from "./Anchor.sol";
 import {Flows} from "./Books.sol";
@@ -9,6 +10,7 @@ import {Budget} from "./Budget.sol";
 import {Endpoint} from "./Endpoint.sol";
 import {Limits, MIN_DELIVERY_SECONDS} from "./Limits.sol";
 import {BASE, BPS, PRICE_UNIT, QUOTE, valueAt} from "./Units.sol";
+import {Kind} from "./Wire.sol";
 
 /// @notice All of the mandate's storage, and the views that only read it.
 abstract contract MandateState is IMandate, Endpoint {
@@ -18,6 +20,16 @@ abstract contract MandateState is IMandate, Endpoint {
         uint256 price; // what it was accepted on, and its loss is measured against
         uint256 value; // reserved from the turnover cap
         uint256 worstLoss; // reserved from the loss cap
+    }
+
+    struct Migration {
+        address successor;
+        uint64 seq; // of the attempt whose outcome is not yet proven; 0 if there is none
+        bool abandoned;
+        address account; // the successor's
+        uint64 deadline;
+        uint256 stalledAt;
+        bytes32 terms; // of the proven handover
     }
 
     uint8 internal constant HALTED_BY_ADMIN = 1;
@@ -49,7 +61,7 @@ abstract contract MandateState is IMandate, Endpoint {
     uint256 internal _nextReportAt;
 
     uint256 public nextRequestId;
-    uint256 public acceptedCount; // also the last sequence number used
+    uint256 public acceptedCount;
     uint256 public executedCount;
     uint256 public failedCount;
     uint256 public failedProbeCount;
@@ -59,6 +71,11 @@ abstract contract MandateState is IMandate, Endpoint {
     uint256 public reconciledCount;
     uint256 public consecutiveFailures;
     uint256 internal _reconcilableAt; // a snapshot from before this says nothing about the last proven timeout
+
+    uint64 internal _lastSeq;
+    Migration internal _migration;
+    /// @notice The terms on which the account is proven to have taken over its predecessor's position.
+    bytes32 public adopted;
 
     event HaltCausesChanged(uint8 causes);
 
@@ -153,6 +170,26 @@ abstract contract MandateState is IMandate, Endpoint {
         return Math.saturatingSub(_limits.probeCap, _probes.spent(_limits.budgetWindow));
     }
 
+    // The views from here to `limits` are for the manual's invariants. No donation or market move can disturb them.
+
+    function countsAddUp() external view returns (bool) {
+        return acceptedCount == executedCount + failedCount + timedOutCount + (pendingSeq() == 0 ? 0 : 1);
+    }
+
+    /// @notice False from a snapshot that cannot be true, or that shows a loss, until governance resumes.
+    function auditClean() external view returns (bool) {
+        return haltCauses & (HALTED_BY_MISMATCH | HALTED_BY_LOSS) == 0;
+    }
+
+    function valueInFlight() external view returns (uint256) {
+        return _pending.value;
+    }
+
+    /// @notice The most that the pending swap can lose, at the price that it was accepted on.
+    function lossInFlight() external view returns (uint256) {
+        return _pending.worstLoss;
+    }
+
     function limits() external view returns (Limits memory) {
         return _limits;
     }
@@ -199,6 +236,10 @@ abstract contract MandateState is IMandate, Endpoint {
 
     function probeCap() external view returns (uint256) {
         return _limits.probeCap;
+    }
+
+    function _send(Kind kind, bytes memory payload, uint256 timeout) internal {
+        IIsmpHost(ISMP_HOST).dispatch(_post(kind, _downChannel(address(this), _peer), payload, timeout));
     }
 
     function _setHaltCauses(uint8 causes) internal {

@@ -3,24 +3,24 @@ pragma solidity ^0.8.28;
 
 import {IERC20} from "@openzeppelin/contracts/token/ERC20/IERC20.sol";
 import {SafeERC20} from "@openzeppelin/contracts/token/ERC20/utils/SafeERC20.sol";
-import {ReentrancyGuardTransient} from "@openzeppelin/contracts/utils/ReentrancyGuardTransient.sol";
 import {IIsmpHost, ISMP_HOST, IncomingPostRequest, PostRequestTimeout} from "satsuma/interfaces/IIsmp.sol";
 import {IRemoteAccount, Outcome} from "satsuma/interfaces/IMandate.sol";
 import {IUniswapV2Factory, IUniswapV2Router} from "satsuma/interfaces/IUniswapV2.sol";
-import {AccountTrading, Guards} from "./AccountTrading.sol";
+import {AccountHandover} from "./AccountHandover.sol";
+import {Guards} from "./AccountTrading.sol";
 import {Books, Flows} from "./Books.sol";
 import {Setup} from "./Endpoint.sol";
 import {Oracle, Pool} from "./Oracle.sol";
 import {BASE, BPS, QUOTE} from "./Units.sol";
-import {Kind, Mode, Observation, Receipt, Snapshot, Swap, hashOf} from "./Wire.sol";
+import {Kind, Migrate, Mode, Observation, Receipt, Snapshot, Swap, hashOf} from "./Wire.sol";
 
 /// @notice The keyless account, behind a UUPS proxy on tangerine. It answers every message with a snapshot.
-contract RemoteAccount is IRemoteAccount, AccountTrading, ReentrancyGuardTransient {
+contract RemoteAccount is IRemoteAccount, AccountHandover {
     using Books for Flows;
     using Oracle for Oracle.History;
     using SafeERC20 for IERC20;
 
-    /// @dev Enough for everything but the swap, with every storage slot written for the first time.
+    /// @dev Enough for everything but the swap or handover, with every storage slot written for the first time.
     uint256 private constant REPLY_GAS = 1_800_000;
     uint256 private constant SNAPSHOT_TIMEOUT_SECONDS = 600;
 
@@ -42,11 +42,11 @@ contract RemoteAccount is IRemoteAccount, AccountTrading, ReentrancyGuardTransie
     error NotEnoughGas();
 
     function initialize(
-        Setup calldata setup,
+        Setup memory setup,
         address mandate_,
         address treasury_,
         IUniswapV2Router router_,
-        Guards calldata guards_
+        Guards memory guards_
     ) external initializer {
         require(mandate_ != address(0) && treasury_ != address(0), BadArgument());
         _configure(setup);
@@ -56,18 +56,21 @@ contract RemoteAccount is IRemoteAccount, AccountTrading, ReentrancyGuardTransie
         factory = IUniswapV2Factory(router_.factory());
         _setRouter(router_);
         _setGuards(guards_);
-        mode = Mode.Active;
+        if (setup.predecessor == address(0)) mode = Mode.Active;
     }
 
     function onAccept(IncomingPostRequest calldata incoming) external onlyHost nonReentrant {
         (Kind kind, bytes calldata payload) = _open(incoming.request, _downChannel(_peer, address(this)));
         require(kind != Kind.Snapshot, UnexpectedKind(kind));
         // Failures below are caught and reported, so without this whoever sets the gas could manufacture them.
-        require(gasleft() >= SWAP_GAS + REPLY_GAS, NotEnoughGas());
+        require(gasleft() >= ACTION_GAS + REPLY_GAS, NotEnoughGas());
 
         (Pool memory pool, Observation memory seen) = _survey();
         if (kind == Kind.Swap) _execute(abi.decode(payload, (Swap)), pool, seen.price);
+        if (kind == Kind.Migrate) _migrate(abi.decode(payload, (Migrate)));
         _publish(seen);
+        // A migration needs the successor's word too. If this fails, the mandate asks again.
+        if (successor != address(0)) try IRemoteAccount(successor).publish() {} catch {}
     }
 
     /// @dev A lost snapshot is not sent again, which in a long outage would be a storm. Any new one replaces it.
@@ -100,7 +103,7 @@ contract RemoteAccount is IRemoteAccount, AccountTrading, ReentrancyGuardTransie
         _setRouter(router_);
     }
 
-    function setGuards(Guards calldata guards_) external onlyAdmin {
+    function setGuards(Guards memory guards_) external onlyAdmin {
         _setGuards(guards_);
     }
 
@@ -120,12 +123,22 @@ contract RemoteAccount is IRemoteAccount, AccountTrading, ReentrancyGuardTransie
     }
 
     function _execute(Swap memory swap, Pool memory pool, uint256 average) private {
-        if (swap.seq <= highSeq || block.timestamp >= swap.deadline || mode != Mode.Active) return;
-        highSeq = swap.seq;
+        if (!_takeTurn(swap.seq, swap.deadline)) return;
         (Outcome outcome, uint256 amountOut) = _trade(swap, pool, average);
         uint256 amountIn = outcome == Outcome.Executed ? swap.amountIn : 0;
         lastSwap = Receipt(swap.seq, outcome, hashOf(swap), amountIn, amountOut);
         emit Traded(swap.seq, outcome, amountOut);
+    }
+
+    function _migrate(Migrate memory order) private {
+        if (_takeTurn(order.seq, order.deadline)) _tryHandOver(order);
+    }
+
+    /// @dev An instruction that gets its turn uses it up, and that of every earlier one, whether or not it succeeds.
+    function _takeTurn(uint64 seq, uint64 deadline) private returns (bool) {
+        if (seq <= highSeq || block.timestamp >= deadline || mode != Mode.Active) return false;
+        highSeq = seq;
+        return true;
     }
 
     /// @dev If the host refuses, what was done stays done, and a later snapshot reports it.
@@ -139,7 +152,9 @@ contract RemoteAccount is IRemoteAccount, AccountTrading, ReentrancyGuardTransie
             mode: mode,
             lastSwap: lastSwap,
             books: _books,
-            observation: seen
+            observation: seen,
+            lastHandover: lastHandover,
+            adopted: adopted
         });
         bytes32 channel = _upChannel(_peer, address(this));
         try IIsmpHost(ISMP_HOST)
@@ -157,7 +172,7 @@ contract RemoteAccount is IRemoteAccount, AccountTrading, ReentrancyGuardTransie
         emit RouterSet(address(router_));
     }
 
-    function _setGuards(Guards calldata guards_) private {
+    function _setGuards(Guards memory guards_) private {
         require(guards_.minDepth > 0 && guards_.maxSizeBps <= BPS && guards_.maxDeviationBps <= BPS, BadArgument());
         guards = guards_;
         emit GuardsSet(guards_);

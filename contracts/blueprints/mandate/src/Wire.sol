@@ -12,14 +12,14 @@ uint8 constant WIRE_VERSION = 1;
 enum Kind {
     Snapshot, // the only message from the account
     Ping, // asks for a snapshot; no payload
-    Swap
+    Swap,
+    Migrate
 }
 
-/// @dev `Migrating` is reserved for handing a position to a successor. Neither contract enters it.
 enum Mode {
-    Dormant,
+    Dormant, // waiting to be activated, or to succeed a predecessor
     Active,
-    Migrating,
+    Migrating, // the mandate only: the account hands over in one transaction
     Retired
 }
 
@@ -47,6 +47,20 @@ struct Receipt {
     uint256 amountOut;
 }
 
+/// @dev It takes its number from the same sequence as swaps, so on arrival it fences off any that it has overtaken.
+struct Migrate {
+    uint64 seq;
+    uint64 deadline;
+    address mandate;
+    address account;
+}
+
+/// @dev The outcome of the latest `Migrate` that the account ran.
+struct Handover {
+    uint64 seq;
+    bytes32 terms; // zero if it failed
+}
+
 struct Observation {
     uint256 price; // the average from `windowStart` to `observedAt`; 0 if there is no window yet
     uint256 depth;
@@ -66,6 +80,13 @@ struct Snapshot {
     Receipt lastSwap;
     Flows[2] books;
     Observation observation;
+    Handover lastHandover;
+    bytes32 adopted; // the terms on which it took over its predecessor's position; zero if it has not
+}
+
+/// @notice Names one handover. Each account works it out for itself, and a migration is complete when the two agree.
+function termsOf(address from, address to, uint256[2] memory amounts) pure returns (bytes32) {
+    return keccak256(abi.encode(from, to, amounts));
 }
 
 function hashOf(Swap memory swap) pure returns (bytes32) {

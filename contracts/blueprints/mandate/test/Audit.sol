@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 pragma solidity ^0.8.28;
 
+import {IERC20} from "@openzeppelin/contracts/token/ERC20/IERC20.sol";
 import {ISMP_HOST, PostRequest} from "satsuma/interfaces/IIsmp.sol";
 import {Outcome} from "satsuma/interfaces/IMandate.sol";
 import {IsmpStandIn} from "satsuma/testing/IsmpStandIn.sol";
 import {MandateRig} from "satsuma/testing/MandateRig.sol";
+import {Mandate} from "../src/Mandate.sol";
+import {RemoteAccount} from "../src/RemoteAccount.sol";
 import {BASE, QUOTE} from "../src/Units.sol";
 import {Header, Kind, Snapshot} from "../src/Wire.sol";
 
@@ -34,6 +37,28 @@ abstract contract Audit is MandateRig {
         host.injectTimeout(host.request(message));
         deliver(receipt);
         assertTrue(mandate.halted(), "halted()");
+    }
+
+    function test_theInvariantsSurviveADonationAndAPulledPoolButNotALoss() public {
+        (Mandate home, RemoteAccount remote) = (Mandate(address(mandate)), RemoteAccount(address(account)));
+        start();
+        uint256 message = send(quote, 1000e18);
+        assertEq(home.valueInFlight(), 1000e18, "valueInFlight()");
+        assertNear(home.lossInFlight(), 50e18, 1, "lossInFlight()");
+        assertTrue(home.countsAddUp(), "countsAddUp() with a swap pending");
+        deposit(base, 1e18);
+        drain(9990);
+        roundTrip(message);
+        assertTrue(home.countsAddUp() && home.auditClean(), "the mandate's invariants");
+        assertTrue(remote.solvent() && remote.allowancesCleared(), "the account's invariants");
+
+        vm.startPrank(address(account));
+        IERC20(quote).transfer(STRANGER, 1);
+        IERC20(base).approve(address(router), 1);
+        vm.stopPrank();
+        assertFalse(remote.solvent() || remote.allowancesCleared(), "the account's invariants, after a theft");
+        deliver(publish());
+        assertFalse(home.auditClean(), "auditClean() after a theft");
     }
 
     function test_theHeaderIsCheckedAndAppendedFieldsAreIgnored() public {

@@ -32,7 +32,7 @@ abstract contract Governance is MandateRig {
     }
 
     function test_neitherProxyNorImplementationCanBeInitialisedAgain() public {
-        Setup memory setup = Setup(STRANGER, "a", "b", quote, base);
+        Setup memory setup = Setup(STRANGER, address(0), "a", "b", quote, base);
         Limits memory limits = _home().limits();
         address[2] memory homes = [address(mandate), _codeOf(address(mandate))];
         address[2] memory remotes = [address(account), _codeOf(address(account))];
@@ -59,16 +59,21 @@ abstract contract Governance is MandateRig {
 
     function test_anUpgradeKeepsTheSwapInFlightAndDropsThePrice() public {
         start();
-        uint256 message = send(quote, 100e18);
+        deploySuccessor();
+        // To the successor's copy of the code and back, which shows that an upgrade leaves the way open for the next.
+        address[2] memory homes = [_codeOf(deployed("successor.mandate")), _codeOf(address(mandate))];
+        address[2] memory remotes = [_codeOf(deployed("successor.account")), _codeOf(address(account))];
         for (uint256 i; i < 2; ++i) {
-            _upgrade(address(account), deployed("executor"));
-            _upgrade(address(mandate), deployed("timelock"));
+            uint256 message = send(quote, 100e18);
+            uint256 turnoverLeft = mandate.turnoverLeft();
+            _upgrade(address(account), deployed("executor"), remotes[i]);
+            _upgrade(address(mandate), deployed("timelock"), homes[i]);
+            assertFalse(mandate.priceValid(), "priceValid()");
+            roundTrip(message);
+            assertCounts({executed: i + 1, failed: 0, timedOut: 0, pending: 0});
+            assertEq(mandate.turnoverLeft(), turnoverLeft, "turnoverLeft()");
+            assertBooksMatch();
         }
-        assertFalse(mandate.priceValid(), "priceValid()");
-        roundTrip(message);
-        assertCounts({executed: 1, failed: 0, timedOut: 0, pending: 0});
-        assertBooksMatch();
-        assertTrue(mandate.ready(), "ready()");
     }
 
     function test_theBreakerWaitsLongerEachTimeUntilItIsReset() public {
@@ -129,11 +134,10 @@ abstract contract Governance is MandateRig {
         assertBooksMatch();
     }
 
-    /// @dev To the code that is there already, which runs the whole path and spares compiling a second copy.
-    function _upgrade(address proxy, address admin) private {
-        address code = _codeOf(proxy);
+    function _upgrade(address proxy, address admin, address code) private {
         vm.prank(admin);
         Endpoint(proxy).upgradeToAndCall(code, "");
+        assertEq(_codeOf(proxy), code, "the implementation");
     }
 
     function _codeOf(address proxy) private view returns (address) {
