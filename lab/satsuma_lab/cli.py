@@ -5,12 +5,14 @@ import sys
 import typer
 
 from satsuma_lab.commands import Mistake, Unmet, actors, node, run
+from satsuma_lab.commands.explorer import explorer
 from satsuma_lab.commands.open import open_run
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 app.command("run")(run.run)
 app.command("open")(open_run)
+app.command("explorer")(explorer)
 app.command("node")(node.node)
 app.command("relay")(actors.relay)
 app.command("agent")(actors.agent)

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from satsuma_lab.agents import preflight
 from satsuma_lab.charter import write_charter
 from satsuma_lab.commands import Mistake
+from satsuma_lab.exploring import exploring
 from satsuma_lab.genesis import CHAINS
 from satsuma_lab.mission import Mission, load_brief, load_mission
 from satsuma_lab.paces import BLOCK_S, Live, Pace, Stopped, Warp
@@ -50,6 +51,8 @@ def carry_out(folder: RunFolder, record: RunRecord, began_s: float) -> Result:
         running.enter_context(_alone_in(folder))
         chains = running.enter_context(start_nodes(folder, flags, folder.logs))
         print(f"Satsuma is on {chains.home.url} and tangerine on {chains.remote.url}", flush=True)
+        explorer = running.enter_context(exploring(chains.home.url, chains.remote.url, folder.path))
+        print(f"Watch it in the explorer, on {explorer.url}", flush=True)
         world = World(chains, mission, folder.keys, record.seed, scenario.drills)
         kind = Warp if record.pace == "warp" else Live
         pace: Pace = kind(running, folder, record, scenario, chains, world)
@@ -73,6 +76,7 @@ def carry_out(folder: RunFolder, record: RunRecord, began_s: float) -> Result:
             folder.save(record := record.model_copy(update=times))
         result = read_result(folder, record, scene, world.reports(scene), ending, BLOCK_S)
         write_whole(folder.result, result.model_dump_json(indent=2))
+        write_whole(folder.report, explorer.report(result))
         return result
 
 

@@ -72,6 +72,7 @@ class RunFolder:
         self.keys = KeyFolder(path / "keys")
         self.logs = path / "logs"
         self.result = path / "result.json"
+        self.report = path / "report.html"
 
     def spec(self, chain: str) -> Path:
         return self.path / "specs" / f"{chain}.json"

@@ -60,9 +60,14 @@ def show_result(result: Result) -> None:
     verdict = Text("Passed.", "bold green") if result.passed else Text("Not met.", "bold red")
     console.print("", verdict + Text(f" {one_line(result.reason, 2_000)}", "not bold default"), "", sep="\n")
     console.print(_key_results(result.key_results), "", sep="")
+    for label, fact in facts_of(result).items():
+        console.print(Text(f"{label:<10}", "dim") + Text(one_line(fact, 400), "not dim"))
+
+
+def facts_of(result: Result) -> dict[str, str]:
     swaps, round_trip = result.swaps, result.round_trip_seconds.median
     held = ", ".join(f"{show_amount(int(each.recorded))} {each.symbol}" for each in result.holdings)
-    facts = {
+    return {
         "Swaps": f"{swaps.executed} executed, {swaps.failed} failed, {swaps.timed_out} timed out, "
         f"{swaps.refused} refused" + (f"; round trip {round_trip:g} s" if round_trip else ""),
         "Holdings": f"{held or 'none'}; the books {'match' if result.books_match else 'DO NOT match'}",
@@ -74,8 +79,6 @@ def show_result(result: Result) -> None:
         f"{result.mind_calls} calls, ${result.cost_usd:.2f}",
         "Time": f"{show_duration(result.chain_seconds)} on chain in {result.wall_seconds:.1f} s",
     }
-    for label, fact in facts.items():
-        console.print(Text(f"{label:<10}", "dim") + Text(one_line(fact, 400), "not dim"))
 
 
 def _key_results(key_results: list[KeyResult]) -> Table:

@@ -45,6 +45,7 @@ class StorageItem:
     value_type: int
     default: bytes | None
     types: Types
+    docs: str
 
     def key(self, parts: Sequence[Any], partial: bool = False) -> bytes:
         """The storage key of an entry, or with `partial` the prefix of those that start with `parts`."""
@@ -120,6 +121,12 @@ class Metadata:
         found: StorageItem = self._find(self._storage, "storage item", pallet, item)
         return found
 
+    def storage_items(self, pallet: str) -> dict[str, StorageItem]:
+        return {name: item for (owner, name), item in self._storage.items() if owner == pallet}
+
+    def constants(self, pallet: str) -> dict[str, Any]:
+        return {name: self.constant(pallet, name) for owner, name in self._constants if owner == pallet}
+
     def constant(self, pallet: str, name: str) -> Any:
         found = self._find(self._constants, "constant", pallet, name)
         return _decode_small(self.types, found["type"], found["value"], None)
@@ -150,9 +157,9 @@ class Metadata:
             key_types = self.types.definitions[key]["def"]["tuple"] if len(hashers) > 1 else [key]
             key_parts = list(zip(hashers, key_types, strict=True))
         default = entry["default"] if entry["modifier"] == "Default" else None
-        name = entry["name"]
+        name, docs = entry["name"], " ".join(entry["documentation"])
         return StorageItem(
-            f"{pallet}.{name}", storage_prefix(pallet, name), key_parts, value_type, default, self.types
+            f"{pallet}.{name}", storage_prefix(pallet, name), key_parts, value_type, default, self.types, docs
         )
 
 

@@ -109,7 +109,8 @@ def _conclude(folder: "RunFolder", result: "Result") -> NoReturn:
     from satsuma_lab.view import show_result
 
     show_result(result)
-    print(f"\nThe result is in {folder.result}. Serve both chains with: satsuma open {_quoted(folder)}")
+    print(f"\nThe report is in {folder.report}, and the result in {folder.result}")
+    print(f"Explore both chains with: satsuma open {_quoted(folder)}")
     raise Exit(0 if result.passed else 1)
 
 
