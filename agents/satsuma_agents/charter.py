@@ -20,6 +20,7 @@ from satsuma_agents.building.records import (
     require_distinct,
 )
 from satsuma_agents.building.sources import Source, read_sources
+from satsuma_agents.policy.document import Policy
 
 LIBRARY_FOLDERS = ("interfaces", "testing", "world")
 GOVERNANCE: dict[ChainName, str] = {"satsuma": "timelock", "tangerine": "executor"}
@@ -100,6 +101,8 @@ class Charter(Document):
     world: list[WorldContract]
     library: list[Source]
     components: list[Component]
+    starting_policy: Policy | None = None
+    """The policy under which root wants the first operation to begin."""
 
     def component(self, name: str) -> Component:
         return {component.name: component for component in self.components}[name]

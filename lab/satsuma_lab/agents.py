@@ -11,9 +11,9 @@ from satsuma_agents.loop.council import Council
 from satsuma_agents.loop.history import History
 from satsuma_agents.loop.proposer import Loop
 from satsuma_agents.loop.research import Research
-from satsuma_agents.loop.retirement import Retirement
 from satsuma_agents.minds import Adviser, BudgetSpent, MindError
 from satsuma_agents.operating import MindUnavailable, Openings, Operator
+from satsuma_agents.reviewing import Amendments, Reviewing
 from satsuma_agents.roles import all_roles
 from satsuma_lab.commands import Mistake
 from satsuma_lab.keys import SEAT_NAMES, KeyFolder
@@ -39,7 +39,8 @@ def make_loop(
 ) -> Loop:
     council = Council(home, remote, [keys[name] for name in SEAT_NAMES], adviser)
     workstreams = (
-        Retirement(home),
+        Reviewing(home, remote, adviser),
+        Amendments(home, remote, adviser),
         Builds(home, remote, keys["deployer"], adviser, History(home), folder, gate_latency_s),
         Research(home, adviser, Openings(home, remote, adviser).next),
     )

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from satsuma_agents.loop.records import field_of
-from satsuma_runtime import Event, Head, Satsuma, Stage
+from satsuma_runtime import Event, Head, Satsuma, Stage, Verdict
+
+VERDICTS = {Verdict.MET: "met", Verdict.MISSED: "missed", Verdict.TOO_LITTLE_EVIDENCE: "too little evidence"}
 
 
 @dataclass(frozen=True)
@@ -65,5 +67,16 @@ class Chronicle:
                 yield f"Operator: {quote('reasoning', 'action')}. {quote('reasoning', 'explanation')}"
             case "Operations.Closed":
                 yield f"Operation {event['operation']} closed: {quote('reason', 'reason')}"
+            case "Operations.NeedFiled":
+                yield f"Operation {event['operation']} has a need: {quote('need', 'reason')}"
+            case "Operations.Amended":
+                yield f"Operation {event['operation']} is under policy {event['policy_version']}"
+            case "Reviews.Opened":
+                verdict = VERDICTS[event["verdict"]]
+                yield f"Review {event['review']} of operation {event['operation']}: {verdict}"
+            case "Reviews.Concluded":
+                reasoning = self._home.reviews.review(event["review"], block).reasoning
+                reason = f" {field_of(self._home, reasoning, 'reason')}" if reasoning else ""
+                yield f"Review {event['review']}: {event['outcome'].lower()}.{reason}"
             case "Operations.Moved":
                 yield f"Operation {event['operation']} is {event['state'].lower()}"

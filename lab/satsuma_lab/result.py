@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from satsuma_agents.journal import FILE_NAME, Journal
 from satsuma_lab.charter import ACCOUNTS
 from satsuma_lab.checks import interventions, run_checks
+from satsuma_lab.chronicle import VERDICTS
 from satsuma_lab.referee import Ending
 from satsuma_lab.run_folder import FORMAT, RunFolder, RunRecord
 from satsuma_lab.scenarios import scenario_named
@@ -52,6 +53,18 @@ class Proposals(BaseModel):
     rejected: int
 
 
+class Reviewed(BaseModel):
+    """`outcome` is "open" only if the run ended before a vote."""
+
+    operation: int
+    outcome: str
+    verdict: str
+    policy_version: int
+    final: bool
+    from_block: int
+    to_block: int
+
+
 class Check(BaseModel):
     name: str
     passed: bool
@@ -92,7 +105,7 @@ class Result(BaseModel):
     books_match: bool
     treasury: list[TreasuryBalance]
     governor: Proposals
-    reviews: list[object] = []
+    reviews: list[Reviewed]
     products: list[object] = []
     issues: list[object] = []
     drills: list[DrillRecord]
@@ -192,6 +205,18 @@ def read_result(
                 measures=dict(each.findings.measures),
             )
             for each in drills
+        ],
+        reviews=[
+            Reviewed(
+                operation=each.operation,
+                outcome=(each.outcome or "open").lower(),
+                verdict=VERDICTS[each.verdict],
+                policy_version=each.policy_version,
+                final=each.final,
+                from_block=each.start.block,
+                to_block=each.end.block,
+            )
+            for each in home.reviews.reviews(head).values()
         ],
         checks=[Check(name=name, passed=passed) for name, passed in checks.items()],
         interventions=interventions(position, folder.keys),

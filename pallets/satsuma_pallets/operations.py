@@ -16,8 +16,10 @@ from satsuma_pallets.frame.origin import Origin
 from satsuma_pallets.frame.storage import Constant, Hasher, Map, OptionalValue, Value
 from satsuma_pallets.governance.authority import Name, ensure_voted, without_delay
 from satsuma_pallets.governance.claims import Names
-from satsuma_pallets.governance.views import Site
+from satsuma_pallets.governance.targets import OwnKpi, Target
+from satsuma_pallets.governance.views import VIEW_GAS, AtClaim, Site, View, ViewInput, evaluate
 from satsuma_pallets.governor import Governor
+from satsuma_pallets.kpi import Kpi
 from satsuma_pallets.ledger import Ledger
 from satsuma_pallets.primitives.hashing import blake2_256
 from satsuma_pallets.primitives.types import H256, U32, U64, U128, Bytes4, MaxLen, Record
@@ -27,7 +29,10 @@ from satsuma_pallets.timestamp import Timestamp
 from satsuma_pallets.treasury import ForOperation, Treasury
 
 MAX_LIVE = 16
+MAX_OWN_KPIS = 6
+MAX_REVIEW_PERIOD_S = 86_400
 ACTION_GAS = 3_000_000
+POLICY_GAS = 200_000 + MAX_OWN_KPIS * VIEW_GAS
 
 _ACTING = "mandate that an operation is calling"
 
@@ -38,11 +43,26 @@ class OperationState(IntEnum):
     Retired = 2
 
 
+class PauseCause(IntEnum):
+    """Each is lifted by itself, and an operation is Active only when none is left."""
+
+    Guardian = 0
+    Vote = 1
+    Review = 2
+    Retiring = 3
+
+
 class Policy(Record):
-    """The policy's document, and the only functions of the mandate that it may call."""
+    """The policy's document, the only functions of the mandate that it may call, and what it is judged by.
+
+    `in_flight` is a view of the mandate that reads zero once all the operator's work has settled.
+    """
 
     document: H256
     selectors: Annotated[list[Bytes4], MaxLen(16)]
+    targets: Annotated[list[Target], MaxLen(32)]
+    kpis: Annotated[list[OwnKpi], MaxLen(MAX_OWN_KPIS)]
+    in_flight: ViewInput | None
 
 
 class Terms(Record):
@@ -58,7 +78,7 @@ class Terms(Record):
 
 class Operation(Record):
     """`journal` chains the hashes of every decision's reasoning. `closed` is the operator's reason for
-    stopping, which is a separate fact from retirement; `need` is the last thing that it asked for.
+    stopping, which is a separate fact from retirement; `need` is a request of its that awaits a review.
     """
 
     terms: Terms
@@ -67,6 +87,7 @@ class Operation(Record):
     policy: Policy
     policy_version: U32
     policy_since_s: U64
+    pauses: list[PauseCause]
     decisions: U32 = 0
     journal: H256 = bytes(32)
     closed: H256 | None = None
@@ -79,6 +100,19 @@ class ActionGuard:
     def ensure_may_act(self, terms: Terms) -> None:
         """Raise one of the pallet's errors if an operation on these terms must not act now."""
         raise NotImplementedError
+
+
+class OperationObserver:
+    """A pallet that follows each operation from one policy to the next."""
+
+    def on_policy_begun(self, operation: int, record: Operation) -> None:
+        """It has been opened or amended."""
+
+    def on_policy_ending(self, operation: int, record: Operation) -> None:
+        """It is about to be amended or retired."""
+
+    def on_acting(self, operation: int, record: Operation) -> None:
+        """Its operator is deciding. Raising refuses the decision."""
 
 
 class Operations(Precompile):
@@ -145,15 +179,21 @@ class Operations(Precompile):
     OtherPolicy = Error("The operation is under another version of its policy.")
     OlderThanHalt = Error("The guardian has halted an operation since this proposal was submitted.")
     NotInPolicy = Error("The policy does not name this function.")
+    BadPeriod = Error("A review period is from a second to a day.")
+    Unmeasured = Error("A target names a KPI that neither the chain nor the policy defines.")
+    KpiExists = Error("The chain already has a KPI of this name.")
+    FinalReviewFirst = Error("An operation that its operator has closed is retired by its final review.")
 
-    @call(weight=200_000)
+    @call(weight=POLICY_GAS)
     def open(self, origin: Origin, terms: Terms, policy: Policy, budget: U128) -> None:
         """Open an operation with a budget, by vote."""
         self._ensure_voted_since_halt(origin)
         registry, live = self.runtime[Registry], self.live.get()
-        registry.ensure_published(policy.document)
+        self._ensure_sound(policy)
         if len(live) == MAX_LIVE:
             raise self.TooManyLive()
+        if not 0 < terms.review_period_s <= MAX_REVIEW_PERIOD_S:
+            raise self.BadPeriod()
         for name in terms.uses:
             if not self.runtime[Ledger].is_deployed(name):
                 raise self.NotDeployed(name)
@@ -166,53 +206,61 @@ class Operations(Precompile):
         index, now_s = self.operation_count.get(), self.runtime[Timestamp].now_s()
         self.runtime[Treasury].escrow(ForOperation(index), budget)
         self.operation_count.put(index + 1)
-        self.operations.put(index, Operation(terms, OperationState.Active, now_s, policy, 1, now_s))
+        record = Operation(terms, OperationState.Active, now_s, policy, 1, now_s, [])
+        self.operations.put(index, record)
         self.live.put([*live, index])
         self.emit(self.Opened(index, policy.document))
+        for observer in self._observers():
+            observer.on_policy_begun(index, record)
 
-    @call()
+    @call(weight=2 * POLICY_GAS)
     def amend(self, origin: Origin, operation: U32, replaces: U32, policy: Policy) -> None:
         """Replace version `replaces` of an operation's policy, by vote. A closed operator starts again."""
         ensure_voted(origin, self.runtime.state)
-        self.runtime[Registry].ensure_published(policy.document)
-        record = self._in(operation, OperationState.Active, OperationState.Paused)
+        self._ensure_sound(policy)
+        record = self.ensure_live(operation)
         if replaces != record.policy_version:
             raise self.OtherPolicy()
+        for observer in self._observers():
+            observer.on_policy_ending(operation, record)
         record.policy, record.policy_version = policy, replaces + 1
         record.policy_since_s = self.runtime[Timestamp].now_s()
         record.closed = record.need = None
         self.operations.put(operation, record)
         self.emit(self.Amended(operation, policy.document, record.policy_version))
+        for observer in self._observers():
+            observer.on_policy_begun(operation, record)
 
     @call()
     @without_delay
     def pause(self, origin: Origin, operation: U32) -> None:
         """Pause an operation, by vote."""
         ensure_voted(origin, self.runtime.state)
-        self._move(operation, self._in(operation, OperationState.Active), OperationState.Paused)
+        self.impose(operation, PauseCause.Vote)
 
     @call()
     def resume(self, origin: Origin, operation: U32) -> None:
-        """Resume a paused operation, by vote."""
+        """Lift the guardian's halt or a voted pause, by vote. A review's pause is lifted by a review."""
         self._ensure_voted_since_halt(origin)
-        self._move(operation, self._in(operation, OperationState.Paused), OperationState.Active)
+        if not {PauseCause.Guardian, PauseCause.Vote}.intersection(self.ensure_live(operation).pauses):
+            raise self.WrongState("neither the guardian nor a vote has paused it")
+        self.lift(operation, PauseCause.Guardian, PauseCause.Vote)
 
-    @call()
+    @call(weight=POLICY_GAS + VIEW_GAS)
     @without_delay
     def retire(self, origin: Origin, operation: U32) -> None:
-        """End an operation and return the rest of its budget, by vote."""
+        """Stop an operation, by vote. Once its work has settled it ends, and its budget comes back."""
         ensure_voted(origin, self.runtime.state)
-        record = self._in(operation, OperationState.Active, OperationState.Paused)
-        self.live.put([each for each in self.live.get() if each != operation])
-        self.runtime[Treasury].release(ForOperation(operation))
-        self._move(operation, record, OperationState.Retired)
+        if self.ensure_live(operation).closed:
+            raise self.FinalReviewFirst()
+        self.wind_up(operation)
 
     @call()
     def halt(self, origin: Origin, operation: U32) -> None:
         """Pause an operation at once. The guardian only, and only a vote resumes it."""
         self.runtime[Registry].ensure_guardian(origin)
         self.halted_at.put(self.runtime[System].number.get())
-        self._move(operation, self._in(operation, OperationState.Active), OperationState.Paused)
+        self.impose(operation, PauseCause.Guardian)
 
     @call(weight=ACTION_GAS + CEILINGS_GAS)
     def act(
@@ -231,6 +279,8 @@ class Operations(Precompile):
         if policy_version != record.policy_version:
             raise self.OtherPolicy()
         self._ensure_may_act(record.terms)
+        for observer in self._observers():
+            observer.on_acting(operation, record)
         if input and input[:4] not in record.policy.selectors:
             raise self.NotInPolicy(f"0x{input[:4].hex()}")
         self.runtime[Treasury].charge(ForOperation(operation), self.decision_cost.value)
@@ -259,11 +309,56 @@ class Operations(Precompile):
 
     @call()
     def file_need(self, origin: Origin, operation: U32, need: H256) -> None:
-        """Ask for something that the policy cannot give, in a published document. The operator only."""
+        """Ask for something that the policy cannot give, in a published document. The operator only.
+
+        It makes a review due, and so is charged like a decision.
+        """
         record = self._operated(origin, operation, need)
+        self.runtime[Treasury].charge(ForOperation(operation), self.decision_cost.value)
         record.need = need
         self.operations.put(operation, record)
         self.emit(self.NeedFiled(operation, need))
+
+    def on_finalize(self) -> None:
+        for operation in self.live.get():
+            record = self.operations[operation]
+            if PauseCause.Retiring in record.pauses and self._settled(record):
+                self._retire(operation, record)
+
+    def ensure_live(self, operation: int) -> Operation:
+        """An operation that no vote has retired."""
+        record = self._get(operation)
+        if record.state is OperationState.Retired or PauseCause.Retiring in record.pauses:
+            raise self.WrongState("a vote has retired it")
+        return record
+
+    def impose(self, operation: int, cause: PauseCause) -> None:
+        record = self.ensure_live(operation)
+        record.pauses = sorted({*record.pauses, cause})
+        self._move(operation, record, OperationState.Paused)
+
+    def lift(self, operation: int, *causes: PauseCause) -> None:
+        record = self.ensure_live(operation)
+        record.pauses = [each for each in record.pauses if each not in causes]
+        self._move(operation, record, OperationState.Paused if record.pauses else OperationState.Active)
+
+    def wind_up(self, operation: int) -> None:
+        """Work in flight cannot be recalled, so the operation keeps its mandate until that has settled."""
+        record = self.ensure_live(operation)
+        for observer in self._observers():
+            observer.on_policy_ending(operation, record)
+        if self._settled(record):
+            self._retire(operation, record)
+        else:
+            self.impose(operation, PauseCause.Retiring)
+
+    def forget_need(self, operation: int) -> None:
+        record = self.operations[operation]
+        record.need = None
+        self.operations.put(operation, record)
+
+    def read_mandate(self, terms: Terms, input: bytes) -> int | None:
+        return evaluate(self.runtime, View(AtClaim(terms.mandate_claim, terms.mandate_contract), input))
 
     @precompile("operator()", returns="address", view=True)
     def _operator(self, caller: Caller) -> bytes:
@@ -279,6 +374,14 @@ class Operations(Precompile):
         if halted_at is not None and self.runtime[Governor].proposals[proposal].proposed_at <= halted_at:
             raise self.OlderThanHalt()
 
+    def _ensure_sound(self, policy: Policy) -> None:
+        self.runtime[Registry].ensure_published(policy.document)
+        own, chains = {each.name for each in policy.kpis}, set(self.runtime[Kpi].names.get())
+        if taken := own & chains:
+            raise self.KpiExists(min(taken))
+        if unknown := {name for target in policy.targets for name in target.names} - own - chains:
+            raise self.Unmeasured(min(unknown))
+
     def _ensure_may_act(self, terms: Terms) -> None:
         for guard in self.runtime.implementing(ActionGuard):
             guard.ensure_may_act(terms)
@@ -287,7 +390,7 @@ class Operations(Precompile):
         registry = self.runtime[Registry]
         origin.ensure_account(registry.named_roles().operator, "operator")
         registry.ensure_published(document)
-        record = self._in(operation, *OperationState)
+        record = self._get(operation)
         if record.state is not OperationState.Active or record.closed:
             raise self.NotActive()
         return record
@@ -298,15 +401,28 @@ class Operations(Precompile):
             raise self.NoMandate()
         return place.address
 
-    def _move(self, operation: int, record: Operation, state: OperationState) -> None:
-        record.state = state
-        self.operations.put(operation, record)
-        self.emit(self.Moved(operation, state))
+    def _settled(self, record: Operation) -> bool:
+        """A mandate that cannot be read counts as settled, or a broken one could never be retired."""
+        view = record.policy.in_flight
+        return view is None or not self.read_mandate(record.terms, view)
 
-    def _in(self, operation: int, *states: OperationState) -> Operation:
+    def _retire(self, operation: int, record: Operation) -> None:
+        self.live.put([each for each in self.live.get() if each != operation])
+        self.runtime[Treasury].release(ForOperation(operation))
+        record.pauses = []
+        self._move(operation, record, OperationState.Retired)
+
+    def _move(self, operation: int, record: Operation, state: OperationState) -> None:
+        moved, record.state = state is not record.state, state
+        self.operations.put(operation, record)
+        if moved:
+            self.emit(self.Moved(operation, state))
+
+    def _get(self, operation: int) -> Operation:
         record = self.operations.get(operation)
         if record is None:
             raise self.Unknown()
-        if record.state not in states:
-            raise self.WrongState(record.state.name)
         return record
+
+    def _observers(self) -> list[OperationObserver]:
+        return self.runtime.implementing(OperationObserver)

@@ -21,6 +21,7 @@ from satsuma_pallets.operations import Operations
 from satsuma_pallets.products import Products
 from satsuma_pallets.registry import Registry
 from satsuma_pallets.remote_executor import RemoteExecutor
+from satsuma_pallets.reviews import Reviews
 from satsuma_pallets.session import Session
 from satsuma_pallets.sudo import Sudo
 from satsuma_pallets.system import System
@@ -59,6 +60,7 @@ SATSUMA: Pallets = [
     (42, Governor),
     (43, Ledger),
     (44, Operations),
+    (45, Reviews),
     (32, Kpi),
     (46, Products),
     (47, Issues),

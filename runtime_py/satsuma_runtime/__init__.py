@@ -49,7 +49,17 @@ from satsuma_runtime.pallets.ledger import (
     Fingerprint,
     Ledger,
 )
-from satsuma_runtime.pallets.operations import Operation, Operations, OperationState, Policy, Terms
+from satsuma_runtime.pallets.operations import (
+    Basis,
+    Operation,
+    Operations,
+    OperationState,
+    OwnKpi,
+    PauseCause,
+    Policy,
+    Target,
+    Terms,
+)
 from satsuma_runtime.pallets.products import (
     Adoption,
     Checkup,
@@ -63,6 +73,15 @@ from satsuma_runtime.pallets.products import (
 )
 from satsuma_runtime.pallets.proposals import Payload, Preview, Procedure, Proposal, Setback, Stage, Vote
 from satsuma_runtime.pallets.registry import LoopReport, Measure, Publication, Registry, Roles, Standing
+from satsuma_runtime.pallets.reviews import (
+    Checkpoint,
+    Finding,
+    Period,
+    Review,
+    ReviewOutcome,
+    Reviews,
+    Verdict,
+)
 from satsuma_runtime.pallets.treasury import Grant, Limits, Treasury
 from satsuma_runtime.pallets.views import AtAddress, AtClaim, Bounds, Condition, Site, View
 from satsuma_runtime.rehearsal import (
@@ -91,6 +110,7 @@ __all__ = [
     "AtClaim",
     "Audit",
     "BadValue",
+    "Basis",
     "Block",
     "Bounds",
     "Build",
@@ -100,6 +120,7 @@ __all__ = [
     "Cause",
     "Chain",
     "ChainError",
+    "Checkpoint",
     "Checkup",
     "Claim",
     "ClaimStatus",
@@ -116,6 +137,7 @@ __all__ = [
     "Evm",
     "Extrinsic",
     "Fields",
+    "Finding",
     "Fingerprint",
     "FixPath",
     "Formula",
@@ -142,7 +164,10 @@ __all__ = [
     "OperationState",
     "Operations",
     "Outcome",
+    "OwnKpi",
+    "PauseCause",
     "Payload",
+    "Period",
     "Policy",
     "Preview",
     "Procedure",
@@ -157,6 +182,9 @@ __all__ = [
     "Registry",
     "Rehearsal",
     "Reverted",
+    "Review",
+    "ReviewOutcome",
+    "Reviews",
     "Roles",
     "RpcError",
     "Satsuma",
@@ -168,10 +196,12 @@ __all__ = [
     "Standing",
     "Step",
     "Submission",
+    "Target",
     "Terms",
     "Treasury",
     "Unrehearsable",
     "Variant",
+    "Verdict",
     "View",
     "Vote",
     "abi",

@@ -9,6 +9,7 @@ from satsuma_runtime.pallets.ledger import Ledger
 from satsuma_runtime.pallets.operations import Operations
 from satsuma_runtime.pallets.products import Products
 from satsuma_runtime.pallets.registry import Registry
+from satsuma_runtime.pallets.reviews import Reviews
 from satsuma_runtime.pallets.treasury import Treasury
 
 
@@ -24,3 +25,4 @@ class Satsuma(Chain):
         self.products = Products(self)
         self.issues = Issues(self)
         self.assessments = Assessments(self)
+        self.reviews = Reviews(self)

@@ -11,7 +11,7 @@ import pytest
 from satsuma_agents.journal import Outcome, Reply
 from satsuma_agents.loop.work import Blocked, Busy, Draft, OperationRequest
 from satsuma_agents.operating import MindUnavailable, Openings, Operator
-from satsuma_agents.operating.openings import MAX_ATTEMPTS
+from satsuma_agents.operating.drafting import MAX_ATTEMPTS
 from satsuma_agents.policy.document import Policy
 from satsuma_runtime import Chain, Operations, blake2_256
 from tests.support import meter
@@ -241,8 +241,14 @@ def test_an_answer_under_an_old_policy_is_never_sent(plant, tmp_path):
     plant.vote(Operations.amend(bench.index, 1, amended), documents=[content])
 
     bench.run(2)
+    bench.restart(lambda brief: decision(amount=brief.policy_version))
+    bench.run(2)
 
-    assert (plant.level, [each["policy_version"] for each in bench.decisions]) == (2, [2])
+    assert plant.level == 2
+    assert [(each["action"], each["policy_version"]) for each in bench.decisions] == [
+        ("restart", 2),
+        ("fill", 2),
+    ]
 
 
 def test_a_paused_operation_is_left_alone(plant, tmp_path):

@@ -58,6 +58,7 @@ def situation(quote=10_000 * ONE, base=10_000 * ONE, refused=1, reconciled=2, me
         "maxSwapValue": 1_000 * ONE,
         "maxProbeValue": 50 * ONE,
         "probesLeft": 4,
+        "breakerOpen": 0,
         "priceDepth": 10**6 * ONE,
         "turnoverLeft": 40_000 * ONE,
         "lossLeft": 600 * ONE,

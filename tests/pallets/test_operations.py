@@ -23,7 +23,7 @@ class Desk(Council):
     def __init__(self):
         super().__init__()
         self.mandate = self.deployed("knob", Site.Satsuma)
-        self.policy = Policy(self.document, [ACT, JAM])
+        self.policy = Policy(self.document, [ACT, JAM], [], [], None)
         assert self.enact(self.opening()).stage is Stage.Executed
 
     def opening(self, **changes):
@@ -110,7 +110,7 @@ def test_acts_holds_and_reverts_are_each_charged_until_the_budget_is_spent(desk)
 
 
 def test_an_amendment_replaces_exactly_the_version_that_it_names(desk):
-    stricter = Policy(desk.document, [JAM])
+    stricter = replace(desk.policy, selectors=[JAM])
     desk.enact(desk.call(Operations.amend, 0, 1, stricter))
     with fails("Operations.OtherPolicy"):
         desk.act(version=1)
@@ -119,12 +119,11 @@ def test_an_amendment_replaces_exactly_the_version_that_it_names(desk):
     assert desk.refusal(desk.call(Operations.amend, 0, 1, desk.policy)) == "Operations.OtherPolicy"
 
 
-def test_closing_is_not_retiring_and_retiring_returns_the_rest_of_the_budget(desk):
+def test_retiring_returns_the_rest_of_the_budget(desk):
     desk.act()
-    desk.dispatch(OPERATOR, Operations.close, 0, desk.document)
     free = desk[Treasury].free.get()
-    assert desk[Operations].operations[0].state is OperationState.Active
     desk.enact(desk.call(Operations.retire, 0))
+    assert desk[Operations].operations[0].state is OperationState.Retired
     assert (desk[Treasury].free.get(), desk[Operations].live.get()) == (free + BUDGET - 1, [])
 
 

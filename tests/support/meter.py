@@ -21,8 +21,9 @@ from satsuma_runtime import (
     Measure,
     Operations,
     Payload,
-    Policy,
     Registry,
+    ReviewOutcome,
+    Reviews,
     Signer,
     Site,
     Stage,
@@ -81,8 +82,15 @@ class Plant:
         self.send(CHARLIE, Evm.call(contract, "disturb(uint256,bool,bool)", level, busy, jammed), chain)
 
     def reset(self):
-        if live := self.satsuma.operations.live():
-            self.vote(*map(Operations.retire, live))
+        reviews = self.satsuma.reviews
+        for index, operation in self.satsuma.operations.live().items():
+            if operation.closed and reviews.period(index).undecided is None:
+                self.send(PROPOSER, Reviews.open(index))
+            if operation.closed:
+                review = reviews.period(index).undecided
+                self.vote(Reviews.conclude(review, ReviewOutcome.RETIRE, operation.closed))
+            else:
+                self.vote(Operations.retire(index))
         self.disturb()
 
     @property
@@ -95,7 +103,7 @@ class Plant:
 
 def published(policy):
     content = PolicyDocument(mind="test", policy=policy).encode()
-    return content, Policy(blake2_256(content), tuple(policy.selectors()))
+    return content, policy.on_chain(blake2_256(content))
 
 
 @contextmanager

@@ -48,7 +48,7 @@ def read_situation(chain: Satsuma, head: Head) -> forms.Situation:
         ],
         ceilings=[_measure(each) for each in chain.registry.ceilings(head)],
         ledger=[_claim(name, claim) for name, claim in chain.ledger.claims(head).items()],
-        operations=[_operation(chain, *each) for each in chain.operations.operations(head).items()],
+        operations=[_operation(chain, *each, head) for each in chain.operations.operations(head).items()],
         treasury=forms.Funds(
             free_compute=chain.treasury.free(head),
             max_budget=limits.max_budget,
@@ -107,7 +107,13 @@ def _claim(name: str, claim: Claim) -> forms.LedgerClaim:
     )
 
 
-def _operation(chain: Satsuma, index: int, operation: Operation) -> forms.OperationSummary:
+def _operation(chain: Satsuma, index: int, operation: Operation, head: Head) -> forms.OperationSummary:
+    period, open_review = chain.reviews.period(index, head), None
+    if period.undecided is not None:
+        review = chain.reviews.review(period.undecided, head)
+        open_review = forms.OpenReview(
+            review=period.undecided, verdict=review.verdict.value, need=review.need is not None
+        )
     return forms.OperationSummary(
         operation=index,
         name=operation.terms.name,
@@ -117,4 +123,6 @@ def _operation(chain: Satsuma, index: int, operation: Operation) -> forms.Operat
         closed_because=clipped(field_of(chain, operation.closed, "reason"), 2_000)
         if operation.closed
         else None,
+        open_review=open_review,
+        amendment_wanted=period.amending is not None,
     )

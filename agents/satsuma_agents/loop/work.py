@@ -1,5 +1,6 @@
 """What a workstream can ask of the loop."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -54,6 +55,12 @@ class Remark:
 
 
 Work = Draft | Submit | Busy | Blocked | Remark | None
+
+
+def most_pressing(works: Iterable[Work]) -> Work:
+    """For a workstream that follows several things, and can ask for only one."""
+    order = (Submit, Draft, Busy, Blocked, Remark)
+    return min(filter(None, works), key=lambda work: order.index(type(work)), default=None)
 
 
 class Workstream(Protocol):

@@ -1,15 +1,14 @@
 """The decisions of one operation under one version of its policy."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 from satsuma_agents.journal import Outcome
 from satsuma_agents.minds import Adviser, Answered, Unanswered
 from satsuma_agents.minds.answers import describe
 from satsuma_agents.operating.briefs import guidance_of, offered, readings_of
-from satsuma_agents.operating.documents import Cause, DecisionDocument, Notice
-from satsuma_agents.policy.document import HOLD, Policy, PolicyDocument
+from satsuma_agents.operating.documents import RESTART, Cause, DecisionDocument, Notice
+from satsuma_agents.policy.document import HOLD, PolicyDocument, policy_in
 from satsuma_agents.policy.expression import PolicyError
 from satsuma_agents.policy.readings import ChainReadings
 from satsuma_agents.policy.situation import Offer, Situation
@@ -42,7 +41,7 @@ class Stalled:
 
 
 class Desk:
-    """It keeps only what a restart can do without: the question that is out, and two counts."""
+    """It keeps only what a restart can do without: the question that is out, and a few counts."""
 
     def __init__(
         self, satsuma: Satsuma, tangerine: Chain, adviser: Adviser, index: int, version: int
@@ -52,14 +51,18 @@ class Desk:
         self.version = version
         self._asked: OperatorBrief | None = None
         self._unanswered = 0
+        self._announced = version == 1
+        self._chose = False
         self._stalled_since_s: int | None = None
 
     def next(self, operation: Operation, head: Head) -> Call | None:
         """What to submit now, if anything."""
         try:
-            policy = _policy(self._satsuma.documents[operation.policy.document])
+            policy = policy_in(content := self._satsuma.documents[operation.policy.document])
         except ValueError as error:
             return self._notice("closing", "bad-policy", f"The policy cannot be read: {describe(error)}")
+        if not self._announced and (restart := self._restart(PolicyDocument.decode(content), head)):
+            return restart
         try:
             move = self._move(Situation(policy, ChainReadings(self._satsuma, self._tangerine, head)), head)
         except (PolicyError, ChainError) as error:
@@ -70,19 +73,36 @@ class Desk:
         if self._stalled_since_s is None:
             self._stalled_since_s = head.time_s
         if operation.need is None and head.time_s - self._stalled_since_s >= operation.terms.review_period_s:
+            self._stalled_since_s = None
             return self._notice("need", "stalled", f"Nothing was sent for a review period: {move.reason}")
         return None
 
+    def _restart(self, document: PolicyDocument, head: Head) -> Call | None:
+        """Put in the operation's journal why its policy changed, unless that is there already."""
+        record = DecisionDocument(
+            operation=self._index,
+            policy_version=self.version,
+            action=RESTART,
+            explanation=f"Policy {self.version} replaced policy {self.version - 1}. "
+            + (document.reason or "Its document gives no reason."),
+            counters=[],
+        )
+        self._announced = self._recorded(record, head) or self._spent(head)
+        return None if self._announced else self._act(record, b"")
+
     def _move(self, situation: Situation, head: Head) -> Call | Stalled | None:
-        policy, satsuma = situation.policy, self._satsuma
+        policy = situation.policy
         if situation.evaluate(policy.wait_while):
             return None
         if situation.evaluate(policy.close_when):
             return self._notice(
                 "closing", "close-condition", "The policy's close condition holds.", situation
             )
-        if satsuma.treasury.operation_budget(self._index, head) < satsuma.operations.decision_cost(head):
+        if self._spent(head):
             return self._notice("closing", "budget-spent", "The budget is spent.", situation)
+        if self._chose and (need := situation.first_holding(policy.needs)):
+            self._chose = False
+            return self._notice("need", "policy-need", need.meaning, situation)
         for action in policy.actions:
             if action.routine and situation.offer(action):
                 record = DecisionDocument(
@@ -99,7 +119,8 @@ class Desk:
                 offer for each in policy.actions if not each.routine and (offer := situation.offer(each))
             ]
             if not offers:
-                return Stalled("no action's guard holds")
+                waiting = situation.first_holding(policy.hazards)
+                return None if waiting else Stalled("no action's guard holds")
             self._asked = self._brief(situation, offers, head)
         return self._hear(self._asked, situation, head)
 
@@ -148,20 +169,31 @@ class Desk:
             counters=brief.counters,
             dropped=dropped,
         )
-        # The same brief gives the same document, so the chain itself tells that this hold is already charged.
-        if not calldata and self._satsuma.registry.publication(blake2_256(record.encode()), head):
+        if not calldata and self._recorded(record, head):
             return Stalled(dropped or f"the operator chose to {HOLD}")
+        self._chose = bool(calldata)
         return self._act(record, calldata)
+
+    def _recorded(self, record: DecisionDocument, head: Head) -> bool:
+        """The same cause gives the same document, so the chain itself tells that it is already charged."""
+        return self._satsuma.registry.publication(blake2_256(record.encode()), head) is not None
+
+    def _spent(self, head: Head) -> bool:
+        satsuma = self._satsuma
+        return satsuma.treasury.operation_budget(self._index, head) < satsuma.operations.decision_cost(head)
 
     def _brief(self, situation: Situation, offers: list[Offer], head: Head) -> OperatorBrief:
         policy, satsuma = situation.policy, self._satsuma
         kpis = dict.fromkeys(target.kpi for target in policy.targets)
+        own = [each.name for each in policy.kpis]
         return OperatorBrief(
             objective=satsuma.registry.objective(head),
             operation=self._index,
             policy_version=self.version,
             guidance=guidance_of(situation, offers),
-            kpis=[Reading(name=name, value=satsuma.kpi.value(name, head)) for name in kpis],
+            kpis=[
+                Reading(name=name, value=satsuma.kpi.value(name, head)) for name in kpis if name not in own
+            ],
             readings=readings_of(situation, policy.shown),
             counters=readings_of(situation, policy.counters),
             actions=list(map(offered, offers)),
@@ -187,8 +219,3 @@ class Desk:
         ).encode()
         call = Operations.close if kind == "closing" else Operations.file_need
         return batch_all([Registry.publish(content), call(self._index, blake2_256(content))])
-
-
-@lru_cache(maxsize=32)
-def _policy(content: bytes) -> Policy:
-    return PolicyDocument.decode(content).policy

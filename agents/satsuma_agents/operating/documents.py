@@ -7,8 +7,10 @@ from satsuma_agents.building.records import Document
 from satsuma_agents.roles.operator import Argument, Reading
 
 BY_POLICY = "policy (not a model)"
+RESTART = "restart"
+"""The action that records why the operator began again under a new policy. Nothing is sent."""
 
-Cause = Literal["close-condition", "budget-spent", "no-answer", "bad-policy", "stalled"]
+Cause = Literal["close-condition", "budget-spent", "no-answer", "bad-policy", "stalled", "policy-need"]
 
 
 class DecisionDocument(Document):

@@ -50,7 +50,9 @@ class Operator:
         running = {
             index: operation
             for index, operation in self._satsuma.operations.live(head).items()
-            if operation.state is OperationState.ACTIVE and operation.closed is None
+            if operation.state is OperationState.ACTIVE
+            and operation.closed is None
+            and not self._overdue(index, operation, head)
         }
         if running and not self._signer.idle(head):
             return
@@ -60,14 +62,16 @@ class Operator:
             if head.time_s >= shift.resumes_s and (call := shift.desk.next(running[index], head)):
                 shift.sent = self._signer.submit(call, head)
 
+    def _overdue(self, index: int, operation: Operation, head: Head) -> bool:
+        """The chain would refuse every decision until the operation has been reviewed."""
+        reviews = self._satsuma.reviews
+        due_s = reviews.period(index, head).start.time_s + operation.terms.review_period_s
+        return head.time_s >= due_s + reviews.grace_s(head)
+
     def _shift(self, index: int, operation: Operation) -> _Shift:
         shift, version = self._shifts.get(index), operation.policy_version
         if shift is not None and shift.desk.version == version:
             return shift
-        if shift is not None:
-            log.info(
-                "operation %d restarts: policy %d replaced policy %d", index, version, shift.desk.version
-            )
         return _Shift(Desk(self._satsuma, self._tangerine, self._adviser, index, version))
 
 

@@ -8,7 +8,7 @@ from satsuma_agents.charter import Charter, Component
 from satsuma_agents.loop.situation import read_charter, read_situation
 from satsuma_agents.loop.work import OperationRequest
 from satsuma_agents.roles.policy_writer import Goal, Manual, PolicyBrief, Readable
-from satsuma_runtime import Head, Satsuma, to_hex
+from satsuma_runtime import Head, Operation, Satsuma, to_hex
 
 
 def policy_brief(satsuma: Satsuma, request: OperationRequest, head: Head) -> PolicyBrief:
@@ -39,6 +39,15 @@ def policy_brief(satsuma: Satsuma, request: OperationRequest, head: Head) -> Pol
         refusals=[],
         last_refused=None,
     )
+
+
+def standing_brief(satsuma: Satsuma, index: int, operation: Operation, head: Head) -> PolicyBrief:
+    """For an operation that is already open, with what is left of its budget."""
+    budget = satsuma.treasury.operation_budget(index, head)
+    request = OperationRequest(
+        subject="", purpose=operation.terms.name, budget=budget, funding=(), **vars(operation.terms)
+    )
+    return policy_brief(satsuma, request, head)
 
 
 def _world(charter: Charter) -> list[Readable]:

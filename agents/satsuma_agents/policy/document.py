@@ -1,6 +1,7 @@
 """A policy, as a mind writes it and as the council votes on it. The docstrings are the writer's reference."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from keyword import iskeyword
 from typing import Annotated, Literal, Self
@@ -9,8 +10,11 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from satsuma_agents.building.records import Document, require_distinct
 from satsuma_agents.policy.expression import Expression, PolicyError, parse
+from satsuma_agents.policy.targets import OwnKpi, Target, View
 from satsuma_agents.policy.words import function_of
 from satsuma_agents.roles import Form
+from satsuma_runtime import Hash, abi
+from satsuma_runtime import Policy as PolicyOnChain
 
 HOLD = "hold"
 BUILT_IN = ("now_s",)
@@ -109,13 +113,12 @@ class Shown(Form):
     """What it is, with its unit."""
 
 
-class Target(Form):
-    """What the operation is judged by."""
+class Sign(Form):
+    """A condition, with what it means for the operation."""
 
-    kpi: Sentence
-    """One of the chain's KPIs or key results, by its name."""
-    direction: Literal["at_least", "at_most"]
-    value: Integer
+    name: Name
+    meaning: Sentence
+    when: Formula
 
 
 class Policy(Form):
@@ -131,6 +134,15 @@ class Policy(Form):
     """What the operator sees when it chooses, besides the counters."""
     counters: list[Shown] = Field(max_length=16)
     """Published with every decision. They explain; only the chain's KPIs judge."""
+    hazards: list[Sign] = Field(default=[], max_length=8)
+    """Outside conditions under which acting is harmful or futile. While one holds, only routine actions
+    are offered. A paused operation is reviewed again when they change.
+    """
+    needs: list[Sign] = Field(default=[], max_length=8)
+    """If one holds after an action that the operator chose, it is filed, which brings the review forward."""
+    in_flight: View | None = None
+    """A view of the mandate that is zero once every request has settled. Retirement waits for it."""
+    kpis: list[OwnKpi] = Field(default=[], max_length=6)
     targets: list[Target] = Field(min_length=1, max_length=32)
     prompt: str = Field(min_length=1, max_length=4_000)
     """Advice to the operator on choosing. No safety rule belongs here: put it in a guard or a bound."""
@@ -146,6 +158,7 @@ class Policy(Form):
         yield from ((derived.name, parse(derived.expression), []) for derived in self.derived)
         yield "wait_while", parse(self.wait_while), []
         yield "close_when", parse(self.close_when), []
+        yield from ((sign.name, parse(sign.when), []) for sign in (*self.hazards, *self.needs))
         for action in self.actions:
             where, chosen = f"action {action.name}", [parameter.name for parameter in action.parameters]
             bounds = [text for p in action.parameters for text in (p.minimum, p.maximum, p.suggested)]
@@ -156,10 +169,20 @@ class Policy(Form):
         """The mandate's functions that the chain lets the operator call under this policy."""
         return sorted({function_of(action.function).selector for action in self.actions})
 
+    def on_chain(self, document: Hash) -> PolicyOnChain:
+        return PolicyOnChain(
+            document,
+            tuple(self.selectors()),
+            tuple(each.on_chain() for each in self.targets),
+            tuple(each.on_chain() for each in self.kpis),
+            abi.encode_call(self.in_flight) if self.in_flight else None,
+        )
+
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
         values = self.values()
         require_distinct("value", values)
+        require_distinct("KPI", (each.name for each in self.kpis))
         require_distinct("action", (action.name for action in self.actions))
         for action in self.actions:
             require_distinct("value or parameter", [*values, *(each.name for each in action.parameters)])
@@ -199,7 +222,15 @@ class PolicyDocument(Document):
 
     kind: Literal["policy"] = "policy"
     mind: str
+    reason: str | None = None
+    """Why it replaces the policy before it."""
     policy: Policy
+
+
+@lru_cache(maxsize=32)
+def policy_in(content: bytes) -> Policy:
+    """Raises `ValueError` unless this is a policy's document."""
+    return PolicyDocument.decode(content).policy
 
 
 def _require_arguments(function: str, arguments: list[str]) -> None:

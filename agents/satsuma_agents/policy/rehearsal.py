@@ -33,7 +33,8 @@ def rehearse(
         except PolicyError as error:
             # Such as a share of an empty position. It matters only if a condition or a guard reaches it.
             notes.append(f"Not known now: {error}")
-    for name, formula in (("wait_while", policy.wait_while), ("close_when", policy.close_when)):
+    signs = [(sign.name, sign.when) for sign in (*policy.hazards, *policy.needs)]
+    for name, formula in (("wait_while", policy.wait_while), ("close_when", policy.close_when), *signs):
         try:
             notes.append(f"{name} is {bool(situation.evaluate(formula))} now.")
         except PolicyError as error:
@@ -61,7 +62,7 @@ def _try(action: Action, situation: Situation, act: Callable[[bytes], str]) -> s
 
 def _unguarded(action: Action, situation: Situation) -> str:
     """A failure here refuses nothing, as the guard may exist to prevent it."""
-    action = action.model_copy(update={"when": "1"})
+    action = action.model_copy(update={"when": "1", "routine": True})  # No hazard stops a routine action.
     try:
         offer = situation.offer(action)
         if offer is None:
@@ -74,16 +75,20 @@ def _unguarded(action: Action, situation: Situation) -> str:
 
 def _missing(policy: Policy, readings: ChainReadings, mandate: str, kpis: Collection[str]) -> Iterator[str]:
     """Names that nothing on chain answers to, whether or not the policy would reach them now."""
+    views = filter(None, [policy.in_flight, *(each.view for each in policy.kpis)])
     calls = [(read.contract, read.function) for read in policy.reads]
-    for contract, text in (*calls, *((mandate, action.function) for action in policy.actions)):
+    calls += [(mandate, text) for text in (*(action.function for action in policy.actions), *views)]
+    for contract, text in calls:
         try:
             if not readings.has(contract, function := function_of(text)):
                 yield f"{contract} has no function {function.signature}"
         except PolicyError as error:
             yield str(error)
-    for target in policy.targets:
-        if target.kpi not in kpis:
-            yield f"the target {target.kpi!r} is not measured; the chain's KPIs are {', '.join(kpis)}"
+    own = [each.name for each in policy.kpis]
+    yield from (f"the chain already has a KPI named {name!r}" for name in own if name in kpis)
+    for name in (name for target in policy.targets for name in target.names()):
+        if name not in (*kpis, *own):
+            yield f"the target {name!r} is not measured; the chain's KPIs are {', '.join(kpis)}"
     for lookup, name in sorted(
         {each for _, expression, _ in policy.expressions() for each in expression.lookups}
     ):

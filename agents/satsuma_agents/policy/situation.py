@@ -1,10 +1,10 @@
 """What a policy makes of the chains at one moment."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from satsuma_agents.policy.document import Action, Derived, Parameter, Policy, Read
+from satsuma_agents.policy.document import Action, Derived, Parameter, Policy, Read, Sign
 from satsuma_agents.policy.expression import PolicyError, Scope, parse
 from satsuma_agents.policy.words import function_of
 
@@ -75,9 +75,14 @@ class Situation:
     def evaluate(self, formula: str) -> int:
         return parse(formula).evaluate(self)
 
+    def first_holding(self, signs: Sequence[Sign]) -> Sign | None:
+        return next((sign for sign in signs if self.evaluate(sign.when)), None)
+
     def offer(self, action: Action) -> Offer | None:
-        """None unless the action's guard holds and every parameter has a value within its bounds."""
-        if not self.evaluate(action.when):
+        """None unless the action's guard holds, no hazard rules it out, and every parameter has a value
+        within its bounds.
+        """
+        if not self.evaluate(action.when) or (not action.routine and self.first_holding(self.policy.hazards)):
             return None
         choices = []
         for parameter in action.parameters:

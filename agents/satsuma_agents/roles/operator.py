@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from satsuma_agents.policy.document import HOLD, Integer, Target
+from satsuma_agents.policy.document import HOLD, Integer
+from satsuma_agents.policy.targets import Target
 from satsuma_agents.roles import UNTRUSTED, Form, Role
 
 

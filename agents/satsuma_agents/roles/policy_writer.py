@@ -6,6 +6,7 @@ from pydantic import Field
 
 from satsuma_agents.policy.document import Policy
 from satsuma_agents.roles import UNTRUSTED, Form, Role, Untrusted
+from satsuma_agents.roles.evidence import Evidence
 from satsuma_agents.roles.situation import Measure
 
 
@@ -28,6 +29,14 @@ class Manual(Form):
     """The builder's own account of them."""
 
 
+class Amending(Form):
+    in_force: Annotated[Policy | None, UNTRUSTED]
+    """The policy to replace. Null if its document cannot be read."""
+    change: Untrusted
+    """What the review asked for, and the council approved."""
+    evidence: Evidence
+
+
 class PolicyBrief(Form):
     objective: str
     mission_brief: str
@@ -36,7 +45,7 @@ class PolicyBrief(Form):
     key_results: list[Goal]
     """Those that the operation exists to move."""
     kpis: list[str]
-    """Everything that the chain measures, and so all that a target may name."""
+    """What the chain measures already. A target may name these, and the policy's own KPIs."""
     ceilings: list[Measure]
     mandate: str
     """The contract that every action calls."""
@@ -50,6 +59,8 @@ class PolicyBrief(Form):
     refusals: list[Untrusted]
     """Why each earlier policy was refused, oldest first."""
     last_refused: Annotated[Policy | None, UNTRUSTED]
+    amending: Amending | None = None
+    """Null for an operation's first policy."""
 
 
 class PolicyAnswer(Form):
@@ -64,6 +75,8 @@ def check(brief: PolicyBrief, answer: PolicyAnswer) -> None:
     targets = {target.kpi for target in answer.policy.targets}
     if missing := [goal.name for goal in brief.key_results if goal.name not in targets]:
         raise ValueError(f"no target covers the key results {', '.join(missing)}")
+    if brief.amending and answer.policy == brief.amending.in_force:
+        raise ValueError("this is the policy in force, unchanged")
 
 
 POLICY_WRITER = Role(

@@ -52,7 +52,7 @@ class OperationCase(Form):
     mandate_contract: str
     """The contract on Satsuma, of that claim, through which the operator acts."""
     budget: int
-    review_period_s: int = Field(ge=60, le=31 * 86_400)
+    review_period_s: int = Field(ge=60, le=86_400)
     funding: list[Transfer] = Field(max_length=8)
     """Tokens to move from the treasury before the operation opens. May be empty."""
 

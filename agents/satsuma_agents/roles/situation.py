@@ -4,6 +4,8 @@ from typing import Literal
 
 from satsuma_agents.roles import Form, Untrusted
 
+Verdict = Literal["Met", "Missed", "TooLittleEvidence"]
+
 
 class Measure(Form):
     name: str
@@ -36,6 +38,14 @@ class LedgerClaim(Form):
     contracts: list[LedgerContract]
 
 
+class OpenReview(Form):
+    review: int
+    verdict: Verdict
+    """The chain's own verdict on the period."""
+    need: bool
+    """Whether the operator had filed a need."""
+
+
 class OperationSummary(Form):
     operation: int
     name: Untrusted
@@ -44,6 +54,9 @@ class OperationSummary(Form):
     key_results: list[str]
     closed_because: Untrusted | None
     """Why its operator stopped, if it has."""
+    open_review: OpenReview | None = None
+    amendment_wanted: bool = False
+    """Whether a review has asked for its present policy to be replaced."""
 
 
 class Allowance(Form):

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from satsuma_runtime.addresses import Hash
 from satsuma_runtime.pallets.facade import Facade
+from satsuma_runtime.pallets.views import Bounds
 from satsuma_runtime.values import Call, Head
 
 
@@ -14,12 +15,52 @@ class OperationState(StrEnum):
     RETIRED = "Retired"
 
 
+class PauseCause(StrEnum):
+    GUARDIAN = "Guardian"
+    VOTE = "Vote"
+    REVIEW = "Review"
+    RETIRING = "Retiring"
+
+
+class Basis(StrEnum):
+    """The reading once the operator has closed, that at each period's end, or the rise during a period."""
+
+    AT_CLOSE = "AtClose"
+    LEVEL = "Level"
+    GROWTH = "Growth"
+
+
+@dataclass(frozen=True)
+class OwnKpi:
+    """A view of the mandate, which the chain reads at each end of a period."""
+
+    name: str
+    input: bytes
+
+
+@dataclass(frozen=True)
+class Target:
+    """The KPI, less `excluding`, and in basis points of `out_of`. All three are taken on one basis."""
+
+    kpi: str
+    basis: Basis
+    bounds: Bounds
+    excluding: str | None = None
+    out_of: str | None = None
+
+
 @dataclass(frozen=True)
 class Policy:
-    """The policy's document, and the only functions of the mandate that it may call."""
+    """The policy's document, the only functions of the mandate that it may call, and what it is judged by.
+
+    `in_flight` is a view of the mandate that reads zero once all the operator's work has settled.
+    """
 
     document: Hash
     selectors: tuple[bytes, ...]
+    targets: tuple[Target, ...] = ()
+    kpis: tuple[OwnKpi, ...] = ()
+    in_flight: bytes | None = None
 
 
 @dataclass(frozen=True)
@@ -34,7 +75,7 @@ class Terms:
 
 @dataclass(frozen=True)
 class Operation:
-    """`closed` and `need` are documents: the operator's reason for stopping, and what it last asked for."""
+    """`closed` and `need` are documents: the operator's reason for stopping, and a request to be reviewed."""
 
     terms: Terms
     state: OperationState
@@ -42,6 +83,7 @@ class Operation:
     policy: Policy
     policy_version: int
     policy_since_s: int
+    pauses: tuple[PauseCause, ...]
     decisions: int
     journal: Hash
     closed: Hash | None
@@ -79,12 +121,12 @@ class Operations(Facade):
 
     @classmethod
     def resume(cls, operation: int) -> Call:
-        """By vote."""
+        """By vote: lift the guardian's halt or a voted pause."""
         return cls._call("resume", operation=operation)
 
     @classmethod
     def retire(cls, operation: int) -> Call:
-        """By vote."""
+        """By vote, unless its operator has closed it: then its final review retires it."""
         return cls._call("retire", operation=operation)
 
     @classmethod

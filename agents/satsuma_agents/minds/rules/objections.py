@@ -9,7 +9,7 @@ Objections = Callable[[SeatBrief], Iterator[str]]
 CONTRACT_CALLS = {"EVM.call", "Governor.remote"}
 
 # Calls whose arguments show all that they do. Any other rests on gates, a review or a rehearsal.
-SELF_EVIDENT = {"Ledger.commission", "Operations.pause", "Operations.retire"}
+SELF_EVIDENT = {"Ledger.commission", "Operations.pause"}
 
 # For each kind of subject: the call that it is about, and those that may go with it.
 BUSINESS = {
@@ -17,7 +17,8 @@ BUSINESS = {
     "interface": ("Ledger.publish_interface", set()),
     "attest": ("Ledger.attest", CONTRACT_CALLS),
     "operation": ("Operations.open", {"Treasury.fund"}),
-    "retire": ("Operations.retire", set()),
+    "review": ("Reviews.conclude", set()),
+    "amend": ("Operations.amend", set()),
 }
 
 
@@ -53,10 +54,16 @@ def unlike_its_subject(brief: SeatBrief) -> Iterator[str]:
 
 
 def out_of_turn(brief: SeatBrief) -> Iterator[str]:
-    running = [each.operation for each in brief.situation.operations if each.closed_because is None]
+    operations = brief.situation.operations
+    to_amend = [each.operation for each in operations if each.amendment_wanted]
+    running = [each.open_review for each in operations if each.state == "Active" and not each.closed_because]
+    sound = [each.review for each in running if each and each.verdict == "Met" and not each.need]
     for each in (*brief.calls, *brief.follow_up):
-        if each.call == "Operations.retire" and each.arguments["operation"] in running:
-            yield "The operation's operator has not closed it."
+        if each.call == "Operations.amend" and each.arguments["operation"] not in to_amend:
+            yield "No review has asked for this policy to be amended."
+        stops = each.call == "Reviews.conclude" and each.arguments["outcome"] in ("Pause", "Retire")
+        if stops and each.arguments["review"] in sound:
+            yield "It stops an operation that has met its targets and has work left."
         starts = each.call in ("Ledger.commission", "Operations.open")
         if starts and all(result.met for result in brief.situation.key_results):
             yield "Every key result is met, so nothing new is needed."

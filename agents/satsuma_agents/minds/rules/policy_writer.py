@@ -3,11 +3,14 @@
 The key results are recognised by the view that each one reads, and every limit is read from the mandate.
 """
 
-from satsuma_agents.policy.document import Action, Derived, Parameter, Policy, Read, Shown, Target
+from satsuma_agents.policy.document import Action, Derived, Parameter, Policy, Read, Shown, Sign
+from satsuma_agents.policy.targets import OwnKpi, Target
 from satsuma_agents.roles.policy_writer import Goal, PolicyAnswer, PolicyBrief
 from satsuma_runtime import abi, to_hex
 
 BPS = 10_000
+SECONDS_PER_SWAP = 60
+MAX_FAILURES_BPS = 1_000
 ORDER = "(uint256,address,uint256,uint256)"
 
 # By name: the mandate's view, and then its arguments.
@@ -30,6 +33,8 @@ VIEWS = {
     "refused": ["refusedCount()(uint256)"],
     "timed_out": ["timedOutCount()(uint256)"],
     "streak": ["consecutiveFailures()(uint256)"],
+    "breaker_open": ["breakerOpen()(bool)"],
+    "breaker_at": ["breakerThreshold()(uint256)"],
     "last_outcome": ["lastOutcome()(uint8)"],
     "min_swap": ["minSwapValue()(uint256)"],
     "max_swap": ["maxSwapValue()(uint256)"],
@@ -38,6 +43,20 @@ VIEWS = {
     "turnover_left": ["turnoverLeft()(uint256)"],
     "loss_left": ["lossLeft()(uint256)"],
     "probes_left": ["probesLeft()(uint256)"],
+}
+KPIS = {
+    "mandate-accepted": "acceptedCount()",
+    "mandate-executed": "executedCount()",
+    "mandate-failed": "failedCount()",
+    "mandate-failed-probes": "failedProbeCount()",
+}
+HAZARDS = {
+    "breaker": ("breaker_open", "The mandate's breaker is open after failures in a row."),
+    "toll": ("toll_bps > 0", "A token takes a fee on transfer, so any trade would lose by it."),
+    "capped": (
+        "price > 0 and min(turnover_left, losable) <= min_swap",
+        "The mandate's caps are spent for now.",
+    ),
 }
 COUNTERS = {
     "executed": "Swaps proven executed.",
@@ -63,12 +82,17 @@ def answer(brief: PolicyBrief) -> PolicyAnswer:
     high = min(BPS if goal.most is None else goal.most for goal in bands)
     swaps = max((goal.least or 0 for goal in _reading(brief, "executedCount()")), default=0)
     middle = (low + high) // 2
+    market_reads, market = _market(brief)
+    derived = market | _derived(low, high, swaps)
     policy = Policy(
         reads=[
-            Read(name=name, contract=brief.mandate, function=function, arguments=arguments)
-            for name, (function, *arguments) in VIEWS.items()
+            *(
+                Read(name=name, contract=brief.mandate, function=function, arguments=arguments)
+                for name, (function, *arguments) in VIEWS.items()
+            ),
+            *market_reads,
         ],
-        derived=[Derived(name=name, expression=text) for name, text in _derived(low, high, swaps).items()],
+        derived=[Derived(name=name, expression=text) for name, text in derived.items()],
         wait_while="(pending or not price_usable) and not report_due",
         close_when=" and ".join(["not pending", "price_usable", "centred", *map(_met, brief.key_results)]),
         actions=[
@@ -79,7 +103,11 @@ def answer(brief: PolicyBrief) -> PolicyAnswer:
         ],
         shown=[Shown(name=name, meaning=meaning) for name, meaning in SHOWN.items()],
         counters=[Shown(name=name, meaning=meaning) for name, meaning in COUNTERS.items()],
-        targets=[target for goal in brief.key_results for target in _targets(goal)],
+        hazards=[Sign(name=name, meaning=meaning, when=when) for name, (when, meaning) in HAZARDS.items()],
+        needs=[Sign(name="failing", meaning="Swaps keep failing.", when="streak >= breaker_at")],
+        in_flight="pendingSeq()",
+        kpis=[OwnKpi(name=name, view=view) for name, view in KPIS.items()],
+        targets=[*(target for goal in brief.key_results for target in _targets(goal)), *_pace(brief)],
         prompt=(
             "Spread the gap evenly over the swaps that are left, which the suggested value does. "
             "Allow more slippage only after a swap has failed for too little output."
@@ -89,11 +117,39 @@ def answer(brief: PolicyBrief) -> PolicyAnswer:
         "It asks for reports until there is a proven price, then sells toward a quote share of "
         f"{middle} bps, spreading the gap over the {swaps} swaps asked for. Unless it is of the least size "
         "allowed, a swap does not pass the middle and is at most 0.5% of the pool. Each is within the "
-        "mandate's limits; after a failure the largest size halves and the next swap waits. Refusals and "
+        "mandate's limits; after a failure the largest size halves and the next swap waits. It does not "
+        "trade while the live pool is far from its proven depth, or while a token takes a fee. Refusals and "
         "failures are sought only by labelled probes, while a key result needs them. It closes when every "
         "key result is met and the share is near the middle."
     )
     return PolicyAnswer(policy=policy, explanation=explanation, confidence=70)
+
+
+def _market(brief: PolicyBrief) -> tuple[list[Read], dict[str, str]]:
+    """What tangerine shows of the tokens and the pool now, as far as the brief's contracts allow."""
+
+    def offering(text: str) -> list[str]:
+        return [each.name for each in brief.contracts if text in each.about]
+
+    reads, tolls, depths = [], [], []
+    for index, token in enumerate(offering("transferFeeBps()")):
+        reads.append(
+            Read(name=f"toll_{index}", contract=token, function="transferFeeBps()(uint256)", arguments=[])
+        )
+        tolls.append(f"(toll_{index} if address({token!r}) == quote or address({token!r}) == base else 0)")
+    for factory in offering("IUniswapV2Factory")[:1]:
+        get_pair, balance_of = "getPair(address,address)(address)", "balanceOf(address)(uint256)"
+        reads.append(Read(name="pair", contract=factory, function=get_pair, arguments=["quote", "base"]))
+        for index, token in enumerate(offering("balanceOf(address)")):
+            reads.append(
+                Read(name=f"pooled_{index}", contract=token, function=balance_of, arguments=["pair"])
+            )
+            depths.append(f"pooled_{index} if address({token!r}) == quote else ")
+    return reads, {
+        "toll_bps": " + ".join(tolls) or "0",
+        "live_depth": "".join(depths) + "depth",
+        "depth_holds": "depth <= 2 * live_depth and live_depth <= 2 * depth",
+    }
 
 
 def _derived(low: int, high: int, swaps: int) -> dict[str, str]:
@@ -104,7 +160,7 @@ def _derived(low: int, high: int, swaps: int) -> dict[str, str]:
         "gap": f"abs(quote_held - total * {middle} // {BPS})",
         "centred": f"total > 0 and (abs(share_bps - {middle}) <= {(high - low) // 4} or gap < min_swap)",
         "swaps_left": f"max({swaps} - executed, 0)",
-        "can_trade": "ready and total > 0",
+        "can_trade": "ready and total > 0 and toll_bps == 0 and depth_holds",
         # The price is observed when a failure is reported, so its age is the time since that failure.
         "rested": "price_age >= 10 * min(streak, 3)",
         "wants_swap": "can_trade and rested and (swaps_left > 0 or not centred)",
@@ -209,3 +265,18 @@ def _targets(goal: Goal) -> list[Target]:
     if goal.most is not None:
         targets.append(Target(kpi=goal.name, direction="at_most", value=str(goal.most)))
     return targets
+
+
+def _pace(brief: PolicyBrief) -> list[Target]:
+    swaps = max(brief.review_period_s // SECONDS_PER_SWAP, 1)
+    return [
+        Target(kpi="mandate-executed", direction="at_least", value=str(swaps), basis="growth"),
+        Target(
+            kpi="mandate-failed",
+            direction="at_most",
+            value=str(MAX_FAILURES_BPS),
+            basis="growth",
+            excluding="mandate-failed-probes",
+            out_of="mandate-accepted",
+        ),
+    ]
