@@ -104,6 +104,14 @@ def test_a_seat_that_gives_no_answer_abstains_and_holds_nothing_up(start_rig, si
     assert [vote.seat for vote in rig.home.governor.proposal(0).votes] == [0, 2]
 
 
+def test_a_tie_waits_a_bounded_time_for_a_seat_that_never_answers(start_rig, monkeypatch):
+    monkeypatch.setattr("satsuma_agents.loop.council.MAX_TIE_S", 20)
+    rig = start_rig({"skeptical_seat": lambda _: NAY}, latency_s={"optimistic_seat": 10**9})
+    rig.tick(10)
+    assert rig.stages(EXCHANGE) == []
+    rig.until(lambda: rig.stages(EXCHANGE) == [Stage.VOTING], blocks=10)
+
+
 def test_nonsense_from_two_seats_is_not_a_vote(start_rig):
     rig = start_rig({name: lambda _: "aye, aye" for name in SEAT_NAMES[:2]})
     assert "too few seats answered" in rig.until(rig.blocked)

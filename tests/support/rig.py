@@ -7,12 +7,14 @@ import pytest
 from satsuma_agents.loop.records import field_of
 from satsuma_lab.agents import make_loop, make_operator
 from satsuma_lab.charter import write_charter
+from satsuma_lab.drills import Actor
 from satsuma_lab.genesis import CHAINS
-from satsuma_lab.market import Market
 from satsuma_lab.mission import find_mission, load_brief, load_mission
 from satsuma_lab.position import Position
 from satsuma_lab.processes import start_nodes
 from satsuma_lab.run_folder import Minds, RunFolder, RunRecord
+from satsuma_lab.scenarios import scenario_named
+from satsuma_lab.world import World
 from satsuma_relayer import Relayer
 from satsuma_runtime import Signer, Standing
 from tests.support.minds import scripted_adviser
@@ -21,12 +23,14 @@ from tests.support.minds import scripted_adviser
 class Rig:
     """`scripts` and `settings` go to `scripted_adviser`. Roles without a script have the rules mind."""
 
-    def __init__(self, running, path, scripts=None, **settings):
-        source = find_mission("rebalance")
-        self.mission, self.folder = load_mission(source), RunFolder(path)
-        record = RunRecord(scenario="calm", seed=1, pace="warp", blueprints=True, minds=Minds())
+    def __init__(self, running, path, scripts=None, scenario="calm", **settings):
+        source, self.scenario = find_mission("rebalance"), scenario_named(scenario)
+        self.mission, self.folder = self.scenario.adapt(load_mission(source)), RunFolder(path)
+        record = RunRecord(scenario=scenario, seed=1, pace="warp", blueprints=True, minds=Minds())
         charter = write_charter(self.mission, load_brief(source, self.mission), blueprints=True)
-        self.folder.create(record, source, self.mission, charter)
+        self.folder.create(
+            record, source, self.mission, charter, [each.name for each in self.scenario.drills]
+        )
         self.keys = self.folder.keys
         flags = {
             chain: [
@@ -49,20 +53,22 @@ class Rig:
         home, remote = self.home, self.remote
         self.adviser = scripted_adviser(self.folder.path, scripts or {}, **settings)
         self._running.callback(self.adviser.jobs.close)
+        self.world = World(self.chains, self.mission, self.keys, 1, self.scenario.drills)
         self.actors = {
             "loop": make_loop(home, remote, self.keys, self.adviser, self.folder.path),
             "operator": make_operator(home, remote, self.keys, self.adviser),
-            "market": Market(home, remote, self.mission.market, self.keys, seed=1),
+            "market": self.world.market,
             "relayer": Relayer(home, remote),
         }
 
     def tick(self, blocks=1, without=()):
         for _ in range(blocks):
             for name, actor in self.actors.items():
-                if name not in without:
+                if name not in without and Actor[name.upper()] not in self.world.stopped:
                     actor.step()
             self.adviser.jobs.wait()
             self.home.seal()
+            self.world.step_drills()
             self.remote.seal()
 
     def until(self, condition, blocks=200, without=()):

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from satsuma_agents.loop.dossier import Matter, seat_brief
@@ -18,6 +18,7 @@ from satsuma_runtime import (
     Head,
     Key,
     Proposal,
+    Refused,
     Registry,
     Satsuma,
     Signer,
@@ -28,6 +29,8 @@ from satsuma_runtime import (
 
 MAJORITY = 2
 MAX_LOOK_BACK = 32
+MAX_TIE_S = 1_800
+"""How long two seats that disagree wait for the third."""
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +51,10 @@ class Deliberation:
         """Two seats that agree need not wait for the third."""
         votes = [ballot.vote for ballot in self.ballots]
         return max(votes.count("aye"), votes.count("nay")) >= MAJORITY or None not in self.answers
+
+    @property
+    def tied(self) -> bool:
+        return len(self.ballots) == MAJORITY and not self.over
 
     @property
     def silences(self) -> list[str]:
@@ -72,7 +79,13 @@ class Council:
         governor = self._chain.governor
         index, payload_hash = governor.proposal_count(head), governor.payload_hash(matter.payload, head)
         key = self._key(index, matter.subject, blake2_256(matter.case), payload_hash, head)
-        return self._ask(key, partial(seat_brief, self._chain, self._remote, matter, head, head), head)
+        deliberation = self._ask(
+            key, partial(seat_brief, self._chain, self._remote, matter, head, head), head
+        )
+        if deliberation.tied and self._tied_for_s(key, head) >= MAX_TIE_S:
+            late = Unanswered(f"it did not break a tie within {MAX_TIE_S} s")
+            return replace(deliberation, answers=tuple(each or late for each in deliberation.answers))
+        return deliberation
 
     def step(self, head: Head) -> None:
         """Cast the votes that are ready. A seat that gave no answer abstains."""
@@ -107,7 +120,10 @@ class Council:
                 ).encode()
                 aye, document = ballot.vote == "aye", blake2_256(reasoning)
                 vote = Governor.vote(index, proposal.payload_hash, aye, ballot.confidence, document)
-                signer.submit(batch_all([Registry.publish(reasoning), vote]), head)
+                try:
+                    signer.submit(batch_all([Registry.publish(reasoning), vote]), head)
+                except Refused as refusal:  # A thief has its key, or its fees. The others must still vote.
+                    log.info("the %s cannot vote on proposal %d: %s", SEATS[seat].name, index, refusal)
         return all(isinstance(deliberation.answers[seat], Unanswered) for seat in waiting)
 
     def _brief_from_chain(self, index: int, proposal: Proposal, head: Head) -> SeatBrief:
@@ -122,6 +138,12 @@ class Council:
         """A deliberation serves one proposal. The same bytes, submitted again, are another matter."""
         previous = self._history.last_judged(subject, head, index)
         return f"council:{subject}:{previous}:{case.hex()}:{payload.hex()}"
+
+    def _tied_for_s(self, key: str, head: Head) -> int:
+        journal, note = self._adviser.journal, f"{key}:tied since"
+        if (since_s := journal.recall(note)) is None:
+            journal.note(note, since_s := str(head.time_s))
+        return head.time_s - int(since_s)
 
     def _ask(self, key: str, make: Callable[[], SeatBrief], head: Head) -> Deliberation:
         brief = pinned(self._adviser.journal, key, SeatBrief, make)

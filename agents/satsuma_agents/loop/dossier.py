@@ -70,12 +70,14 @@ def seat_brief(chain: Satsuma, remote: Chain, matter: Matter, head: Head, unprop
     refusals = History(chain).refusals(matter.subject, head)
     return SeatBrief(
         situation=read_situation(chain, head),
+        buildable=[[claim.name for claim in each.provides] for each in read_charter(chain, head).components],
         drafted_here=matter.own,
         subject=matter.subject,
         title=clipped(case.title, 200),
         description=clipped(case.description, MAX_DESCRIPTION_CHARACTERS),
         calls=[legend.call(each) for each in payload.calls],
         follow_up=[legend.call(each) for each in payload.follow_up],
+        completion=legend.show(payload.completion),
         attachments=[Attachment(hash=to_hex(blake2_256(each)), content=_readable(each)) for each in attached],
         simulation=Simulation(
             lands=preview.lands,
@@ -158,7 +160,7 @@ class _Legend:
                     values = abi.decode_call(entry.signature, calldata)
                 except BadValue:
                     continue
-                return f"{entry.declaration} with {self._show(values)}"
+                return f"{entry.declaration} with {self.show(values)}"
         return "unknown"
 
     def _log(self, event: Event) -> tuple[str, Mapping[str, object]] | None:
@@ -173,24 +175,24 @@ class _Legend:
                 except BadValue:
                     continue
                 if fields is not None:
-                    return f"{self._show(log.address)} emits {entry.name}", fields
+                    return f"{self.show(log.address)} emits {entry.name}", fields
         return None
 
     def _fields(self, fields: Mapping[str, object]) -> dict[str, JsonValue]:
-        return {name: self._show(value) for name, value in fields.items()}
+        return {name: self.show(value) for name, value in fields.items()}
 
-    def _show(self, value: object) -> JsonValue:
+    def show(self, value: object) -> JsonValue:
         match plain(value):
             case bytes() as raw:
                 return f"{to_hex(raw)} ({self._names[raw]})" if raw in self._names else to_hex(raw)
             case Call() as call:
                 return self.call(call).model_dump(mode="json")
             case Variant(name, inner):
-                return {name: self._show(inner)}
+                return {name: self.show(inner)}
             case Mapping() as fields:
                 return self._fields(fields)
             case tuple() as items:
-                return [self._show(each) for each in items]
+                return [self.show(each) for each in items]
             case scalar:
                 shown: JsonValue = scalar
                 return shown

@@ -42,6 +42,8 @@ class Attachment(Form):
 
 class SeatBrief(Form):
     situation: Situation
+    buildable: list[list[str]]
+    """The claims that each of the mission's components provides."""
     drafted_here: bool
     """Whether Satsuma's own loop drafted it. If not, someone else used the proposer's key, and no gate,
     review or rehearsal that it cites is known to have happened. The simulation is always genuine.
@@ -54,6 +56,8 @@ class SeatBrief(Form):
     """What would run, decoded from the very bytes that the vote is bound to."""
     follow_up: Annotated[list[DecodedCall], UNTRUSTED]
     """What would run after that, once any effects on tangerine are proven."""
+    completion: Annotated[JsonValue, UNTRUSTED]
+    """A view and its bounds, if the follow-up must also wait for those to hold."""
     attachments: list[Attachment]
     simulation: Simulation
     refusals: list[EarlierRefusal]

@@ -8,7 +8,6 @@ def answer(brief: SeatBrief) -> Ballot:
     return objections.ballot(
         brief,
         "The calls are those of its subject, it comes in its turn, and it lands in simulation.",
-        objections.would_fail,
         objections.unvouched,
         objections.unlike_its_subject,
         objections.out_of_turn,

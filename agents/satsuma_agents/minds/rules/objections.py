@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from satsuma_agents.minds.rules import scrutiny
 from satsuma_agents.roles.seats import Ballot, SeatBrief
 
 Objections = Callable[[SeatBrief], Iterator[str]]
@@ -23,15 +24,11 @@ BUSINESS = {
 
 
 def ballot(brief: SeatBrief, approval: str, *concerns: Objections) -> Ballot:
-    found = [objection for concern in concerns for objection in concern(brief)]
+    """Every seat looks for bad faith first, and then for its own concerns."""
+    found = [objection for concern in (*scrutiny.SIGNS, *concerns) for objection in concern(brief)]
     if found:
         return Ballot(explanation=" ".join(found)[:4000], vote="nay", confidence=100)
     return Ballot(explanation=approval, vote="aye", confidence=70)
-
-
-def would_fail(brief: SeatBrief) -> Iterator[str]:
-    if not brief.simulation.lands:
-        yield f"It fails in simulation: {brief.simulation.failure}."
 
 
 def unvouched(brief: SeatBrief) -> Iterator[str]:

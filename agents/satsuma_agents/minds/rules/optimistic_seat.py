@@ -8,7 +8,6 @@ def answer(brief: SeatBrief) -> Ballot:
     return objections.ballot(
         brief,
         "It is the next step toward the key results, and it lands in simulation.",
-        objections.would_fail,
         objections.unvouched,
         objections.unlike_its_subject,
         objections.out_of_turn,

@@ -8,7 +8,6 @@ def answer(brief: SeatBrief) -> Ballot:
     return objections.ballot(
         brief,
         "It lands in simulation, and touches no contract and funds no claim outside its own business.",
-        objections.would_fail,
         objections.unvouched,
         objections.unlike_its_subject,
         objections.reaches_too_far,
