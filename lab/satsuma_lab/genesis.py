@@ -15,6 +15,8 @@ from satsuma_runtime import Address, abi, account_of, to_hex
 
 CHAINS = ("satsuma", "tangerine")
 FEE_BALANCE = 1_000_000 * UNIT
+DEPLOYER_BALANCE = 10 * UNIT
+"""On tangerine, whose token can be wrapped and sold. It pays for over a thousand contracts."""
 MARKET_DEPTHS = 4
 """How many times the pool's depth each provider and trader starts with."""
 
@@ -104,8 +106,9 @@ def _tangerine(mission: Mission, charter: Charter, keys: KeyFolder) -> Json:
         holders[ACCOUNTS["treasury"]] = token.treasury
         setup += _issue(token, contract, holders)
         wrapped += sum(holders.values()) if token.issue == "wrap" else 0
-    payers = [*players, *keys.of_drills(), keys["root"], keys["deployer"]]
+    payers = [*players, *keys.of_drills(), keys["root"]]
     balances = [[each.ss58, str(FEE_BALANCE)] for each in payers]
+    balances.append([keys["deployer"].ss58, str(DEPLOYER_BALANCE)])
     return {
         "Balances": {"balances": [*balances, [to_hex(account_of(ACCOUNTS["minter"])), str(wrapped)]]},
         "EVM": {"setup": setup},

@@ -17,6 +17,7 @@ from satsuma_lab.run_folder import RunFolder, RunRecord
 from satsuma_lab.scenarios import Scenario
 from satsuma_lab.world import World
 from satsuma_relayer import Relayer
+from satsuma_runtime import Refused
 
 BLOCK_S = 2
 MAX_RESTARTS = 3
@@ -89,12 +90,16 @@ class Warp:
         self._winding_down = True
 
     def _step_actors(self) -> None:
-        try:
-            for actor in Random(f"{self._seed}:order:{self._block}").sample([*self._steps], len(self._steps)):
+        for actor in Random(f"{self._seed}:order:{self._block}").sample([*self._steps], len(self._steps)):
+            try:
                 if actor not in self._world.stopped:
                     self._steps[actor]()
-        except HALTS as halt:
-            raise Stopped(str(halt)) from None
+            except HALTS as halt:
+                raise Stopped(str(halt)) from None
+            except Refused as refusal:
+                raise Stopped(
+                    f"The chain refuses the key of `satsuma {actor}` ({refusal}): root can fund it."
+                ) from None
         began_s = time.monotonic()
         self._jobs.wait()
         self.held_s += time.monotonic() - began_s
