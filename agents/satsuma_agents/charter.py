@@ -8,6 +8,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from satsuma_agents.building.abi import Entry
+from satsuma_agents.building.lessons import MAX_LESSONS, Lesson
 from satsuma_agents.building.plan import Plan
 from satsuma_agents.building.records import (
     Address,
@@ -85,6 +86,8 @@ class Component(Record):
     interface_file: str = Field(description="The name of a file in the library's satsuma/interfaces/.")
     conformance: list[Source] = Field(description="Tests that no builder is shown.")
     blueprint: Product | None = None
+    existing: Product | None = Field(default=None, description="Code to take over, in place of a build.")
+    lessons: list[Lesson] = Field(default=[], max_length=MAX_LESSONS, description="From earlier runs.")
 
     @property
     def interface_path(self) -> str:

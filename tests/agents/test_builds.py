@@ -28,7 +28,16 @@ from satsuma_runtime import (
     transfer,
 )
 from tests.support.building import AYE, DEPLOYER, JOB_TIMEOUT_S, delivery, yard
-from tests.support.tally import edited, tally_charter
+from tests.support.tally import (
+    ONLY_THE_ADMIN_ADDS,
+    blueprint,
+    charter_with,
+    edited,
+    open_tally,
+    tally_charter,
+    with_files,
+    with_step,
+)
 
 BEACON = "src/Beacon.sol"
 
@@ -337,3 +346,30 @@ def test_a_deployer_that_cannot_pay_blocks_the_build_and_costs_no_attempt(tmp_pa
         site.until(lambda: isinstance(site.work, Blocked))
         assert "tangerine does not take the deployer key's extrinsics" in site.work.reason
         assert site.refusals() == []
+
+
+@pytest.mark.parametrize("lessons", [[], [ONLY_THE_ADMIN_ADDS]])
+def test_a_defect_deploys_without_its_lesson_and_is_refused_with_it(tmp_path, lessons):
+    builder = Builder(delivery(files=open_tally().sources), delivery(), component="tally")
+    with yard(charter_with(tally={"lessons": lessons}), tmp_path, builder=builder) as site:
+        site.commission("beacon")
+        site.commission("tally")
+        assert site.finish() == ["Deployed", "Deployed"]
+        deployed = release_of(site.chain, "count", site.chain.head()).product
+        assert deployed == (blueprint("tally") if lessons else open_tally())
+        assert [(each.gate, "a stranger added" in each.reason) for each in site.refusals(1)] == [
+            ("lessons", True) for _ in lessons
+        ]
+        assert [each.account for each in builder.briefs[0].lessons] == [each.text for each in lessons]
+
+
+def test_existing_code_is_taken_over_with_no_builder_and_no_test(tmp_path):
+    faulty = with_files(blueprint("beacon"), edited("beacon", BEACON, "return 2", "return 3"))
+    existing = with_step(faulty, change_path="upgradeable")
+    builder = Builder()
+    with yard(charter_with(beacon={"existing": existing}), tmp_path, builder=builder) as site:
+        site.commission("beacon")
+        assert site.finish() == ["Deployed"]
+        release = release_of(site.chain, "signal", site.chain.head())
+        assert (release.product, release.builder, builder.briefs) == (existing, "takeover", [])
+        assert "No test or review has judged it" in release.digest()

@@ -3,20 +3,23 @@
 from dataclasses import dataclass
 
 from satsuma_agents.building import gates
-from satsuma_agents.building.deployment import Deployment
-from satsuma_agents.building.documents import RefusedAttempt, interface_of, release_of
-from satsuma_agents.building.errors import MAX_REASON_CHARACTERS, Refused, ToolchainError, clipped
-from satsuma_agents.building.release import Release
+from satsuma_agents.building.documents import RefusedAttempt
+from satsuma_agents.building.errors import MAX_REASON_CHARACTERS, clipped
+from satsuma_agents.building.fix import Fix
+from satsuma_agents.building.ground import Ground, read_ground
+from satsuma_agents.building.lessons import Lesson
 from satsuma_agents.building.sources import Source
 from satsuma_agents.charter import Charter, Component, Product
 from satsuma_agents.loop.situation import read_situation
 from satsuma_agents.roles.builder import (
     BuilderBrief,
     Commission,
+    Defect,
     EarlierAttempt,
     HandedIn,
     Milestone,
     Reference,
+    Repair,
     as_files,
 )
 from satsuma_agents.roles.security_reviewer import ReviewBrief
@@ -30,14 +33,15 @@ MAX_FINDINGS_SHOWN = 60
 class Assignment:
     build: int
     milestone: Milestone
-    charter: Charter
-    component: Component
+    ground: Ground
     commission: Commission
-    interfaces: list[Source]
-    releases: list[Release]
-    """Of the prerequisites, in dependency order. Empty at the interface milestone."""
     refusals: list[RefusedAttempt]
     attempts_left: int
+    fix: Fix | None = None
+
+    @property
+    def component(self) -> Component:
+        return self.ground.component
 
     @property
     def attempt(self) -> int:
@@ -61,21 +65,19 @@ class Assignment:
         )
         return f"The ledger promises {claims}, as published in {self.component.interface_file}."
 
+    @property
+    def lessons(self) -> list[Lesson]:
+        """Those of earlier runs, and those of this product's earlier fixes."""
+        return self.component.lessons + (self.fix.deployed.lessons if self.fix else [])
+
+    @property
+    def existing(self) -> Product | None:
+        """The code to take over, if this build is a takeover."""
+        return None if self.fix else self.component.existing
+
     def site(self) -> gates.Site:
         """Compiles the prerequisites from their releases, so call it in a job."""
-        rebuilt: dict[str, Deployment] = {}
-        for release in self.releases:
-            site = self._site_of(self.charter.component(release.component), rebuilt, release.generation)
-            changed = f"the release of {release.component} no longer compiles to what is deployed"
-            try:
-                rebuilt[release.component] = deployment = gates.build(site, release.product).deployment
-            except Refused as refusal:
-                raise ToolchainError(f"{changed}: {refusal}") from None
-            if [each.address for each in deployment.contracts] != [
-                each.address for each in release.contracts
-            ]:
-                raise ToolchainError(changed)
-        return self._site_of(self.component, rebuilt, self.generation)
+        return self.ground.site(self.generation)
 
     def builder_brief(self) -> BuilderBrief:
         earlier = [each.work for each in self.refusals if each.work and each.milestone == self.milestone]
@@ -84,6 +86,8 @@ class Assignment:
             milestone=self.milestone,
             has_blueprint=self.component.blueprint is not None,
             blueprint=self.component.blueprint if self.milestone == "implementation" else None,
+            lessons=[_defect(each) for each in self.lessons if self.milestone == "implementation"],
+            repair=self._repair(),
             previous_attempt=HandedIn.of(earlier[-1]) if earlier else None,
             refusals=[
                 EarlierAttempt(attempt=r.attempt, milestone=r.milestone, gate=r.gate, reason=r.reason)
@@ -101,15 +105,25 @@ class Assignment:
             attempt=self.attempt,
             build=HandedIn.of(Product(sources=deployed, manual=product.manual, plan=product.plan)),
             static_analysis=checked.findings[:MAX_FINDINGS_SHOWN],
+            mends=self.fix.account if self.fix else None,
             earlier_blocks=[each.reason for each in self.refusals if each.gate == "review"],
         )
 
-    def _site_of(self, component: Component, rebuilt: dict[str, Deployment], generation: int) -> gates.Site:
-        needed = self.charter.prerequisites(component)
-        paths = {each.interface_path for each in (component, *needed)}
-        interfaces = [file for file in self.interfaces if file.path in paths]
-        prerequisites = [rebuilt[each.name] for each in needed if each.name in rebuilt]
-        return gates.Site(self.charter, component, interfaces, prerequisites, generation)
+    def _repair(self) -> Repair | None:
+        if (fix := self.fix) is None:
+            return None
+        unproven = Defect(title=fix.title, account=fix.account, tests=[], test_files=[])
+        return Repair(
+            defect=_defect(fix.reproduction) if fix.reproduction else unproven,
+            path=fix.path,
+            may_replace=list(fix.may_replace),
+            deployed=HandedIn.of(fix.deployed.product),
+        )
+
+
+def _defect(lesson: Lesson) -> Defect:
+    shown = [each for each in lesson.sources if not each.path.startswith("conformance/")]
+    return Defect(title=lesson.title, account=lesson.text, tests=lesson.tests, test_files=as_files(shown))
 
 
 def milestone_of(build: Build) -> Milestone:
@@ -120,24 +134,15 @@ def read_assignment(
     chain: Satsuma, charter: Charter, component: Component, index: int, build: Build, at: Head
 ) -> Assignment | None:
     """None while the build waits: an interface for its prerequisites' interfaces, the rest for their code."""
-    designing = build.stage is BuildStage.DESIGNING
-    needed = [each.provides[0].name for each in charter.prerequisites(component)]
-    published = [
-        interface_of(chain, claim, at) for claim in needed + ([] if designing else [build.provides[0]])
-    ]
-    releases = [] if designing else [release_of(chain, claim, at) for claim in needed]
-    if not all((*published, *releases)):
+    ground = read_ground(chain, charter, component, at, designing=build.stage is BuildStage.DESIGNING)
+    if ground is None:
         return None
-    interfaces = [each.file for each in published if each]
     affordable = chain.treasury.build_budget(index, at) // chain.ledger.attempt_cost(at)
     return Assignment(
         build=index,
         milestone=milestone_of(build),
-        charter=charter,
-        component=component,
-        commission=_commission(chain, charter, component, interfaces, at),
-        interfaces=interfaces,
-        releases=list(filter(None, releases)),
+        ground=ground,
+        commission=_commission(chain, charter, component, ground.interfaces, at),
         refusals=[_refusal(chain.documents[each], component, n) for n, each in enumerate(build.refusals, 1)],
         attempts_left=min(affordable, chain.ledger.max_attempts(at) - len(build.refusals)),
     )

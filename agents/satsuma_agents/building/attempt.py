@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from satsuma_agents.building import gates
-from satsuma_agents.building.assignment import MAX_FINDINGS_SHOWN, Assignment
+from satsuma_agents.building.assignment import Assignment
+from satsuma_agents.building.candidate import Candidate, vet
 from satsuma_agents.building.deployer import Deployer
 from satsuma_agents.building.documents import PublishedInterface, RefusedAttempt
-from satsuma_agents.building.drafts import attestation_draft, interface_draft
+from satsuma_agents.building.drafts import attestation_drafts, interface_draft
 from satsuma_agents.building.errors import Refused, ToolchainError
 from satsuma_agents.building.refusals import record_refusal
-from satsuma_agents.building.release import Release, ReleasedContract
+from satsuma_agents.building.release import TAKEOVER, Release
 from satsuma_agents.building.sources import Source
 from satsuma_agents.charter import Product
 from satsuma_agents.journal import Outcome
@@ -25,9 +26,9 @@ from satsuma_agents.loop.history import History
 from satsuma_agents.loop.work import Blocked, Busy, Draft, Submit, Work
 from satsuma_agents.minds import Adviser, Answered, Unanswered
 from satsuma_agents.roles import Answer, Brief, Role
-from satsuma_agents.roles.builder import BUILDER, Delivery, assemble
+from satsuma_agents.roles.builder import BUILDER, assemble
 from satsuma_agents.roles.security_reviewer import SECURITY_REVIEWER, Review
-from satsuma_runtime import Chain, Head, Payload, Satsuma, blake2_256
+from satsuma_runtime import Chain, Head, Satsuma, blake2_256
 
 GAP_REPORT = "gap report"
 
@@ -75,61 +76,56 @@ class Attempt:
             yield from repeat(Blocked(f"{self._name} cannot go on: {error}"))
 
     def _draft(self) -> Waiting[Draft]:
-        brief = self._assignment.builder_brief()
+        work, summary = yield from self._hand_in()
+        assignment, self._work = self._assignment, work
+        self._heed_council()
+        assert self._builder is not None
+        if not isinstance(work, Product):
+            file = yield from self._gate(lambda site: gates.check_interface(site, work))
+            interface = PublishedInterface(
+                component=assignment.component.name, builder=self._builder, file=file
+            )
+            return interface_draft(assignment, interface, summary)
+        candidate = yield from self._gate(lambda site: vet(assignment, site, work))
+        reviewed = (yield from self._review(candidate.checked)) if candidate.checked else None
+        return (yield from self._deploy(candidate, candidate.release(self._builder, reviewed), summary))
+
+    def _hand_in(self) -> Waiting[tuple[Product | list[Source], str]]:
+        """The work, and its author's summary of it."""
+        assignment = self._assignment
+        if assignment.existing:
+            self._builder = TAKEOVER
+            required = [
+                s for s in assignment.ground.charter.library if s.path == assignment.component.interface_path
+            ]
+            work = required if assignment.milestone == "interface" else assignment.existing
+            return work, "This is the charter's own code, unchanged."
+        brief = assignment.builder_brief()
         delivered = yield from self._ask(BUILDER, brief, "builder")
         self._builder = delivered.mind
         if delivered.answer.gap_report is not None:
             raise Refused(GAP_REPORT, delivered.answer.gap_report)
-        self._work = work = assemble(brief, delivered.answer)
-        self._heed_council()
-        if isinstance(work, Product):
-            return (yield from self._implement(work, delivered))
-        file = yield from self._gate(lambda site: gates.check_interface(site, work))
-        interface = PublishedInterface(
-            component=self._assignment.component.name, builder=delivered.mind, file=file
-        )
-        return interface_draft(self._assignment, interface, delivered.answer.summary)
+        return assemble(brief, delivered.answer), delivered.answer.summary
 
-    def _implement(self, product: Product, delivered: Answered[Delivery]) -> Waiting[Draft]:
-        checked = yield from self._gate(lambda site: gates.check(site, product))
+    def _review(self, checked: gates.Checked) -> Waiting[Answered[Review]]:
         reviewed = yield from self._ask(SECURITY_REVIEWER, self._assignment.review_brief(checked), "reviewer")
         if blocking := [concern for concern in reviewed.answer.concerns if concern.blocks]:
             found = [f"{c.severity}, {c.location}: {c.problem} Remedy: {c.remedy}" for c in blocking]
             raise Refused("review", "\n".join([self._assignment.promise, "The review blocks it:", *found]))
+        return reviewed
 
-        deployer, deployment = self._shop.deployer, checked.built.deployment
-        deployer.rehearse(deployment)
-        yield from deployer.deploy(deployment)
-        prints = {each.step.name: deployer.fingerprint(checked.built, each) for each in deployment.contracts}
-        release = self._release(checked, delivered.mind, reviewed)
-        draft = attestation_draft(self._assignment, release, deployment, prints, delivered.answer.summary)
-        preview = self._shop.satsuma.governor.preview(
-            Payload(draft.calls, draft.follow_up), self._shop.tangerine, documents=draft.documents
-        )
-        if preview.setback:
-            raise Refused(
-                "rehearsal", f"The attestation would fail: {preview.setback.explain(deployment.errors)}"
-            )
-        return draft
-
-    def _release(self, checked: gates.Checked, builder: str, reviewed: Answered[Review]) -> Release:
-        return Release(
-            component=self._assignment.component.name,
-            builder=builder,
-            product=checked.built.product,
-            generation=self._assignment.generation,
-            contracts=[
-                ReleasedContract(
-                    name=each.step.name, chain=each.step.chain, address=each.address, abi=each.abi
-                )
-                for each in checked.built.deployment.contracts
-            ],
-            tests_passed=len(checked.tests.outcomes),
-            conformance_passed=len(checked.conformance.outcomes),
-            static_analysis=checked.findings[:MAX_FINDINGS_SHOWN],
-            reviewer=reviewed.mind,
-            review=reviewed.answer,
-        )
+    def _deploy(self, candidate: Candidate, release: Release, summary: str) -> Waiting[Draft]:
+        shop, deployment = self._shop, candidate.deployment
+        shop.deployer.rehearse(deployment)
+        yield from shop.deployer.deploy(deployment)
+        prints = {c.step.name: shop.deployer.fingerprint(candidate.built, c) for c in deployment.contracts}
+        setbacks = []
+        for draft in attestation_drafts(self._assignment, release, deployment, prints, summary):
+            preview = shop.satsuma.governor.preview(draft.payload, shop.tangerine, documents=draft.documents)
+            if preview.setback is None:
+                return draft
+            setbacks.append(preview.setback.explain(deployment.errors))
+        raise Refused("rehearsal", f"The attestation would fail: {'; or '.join(dict.fromkeys(setbacks))}")
 
     def _ask(self, role: Role[Brief, Answer], brief: Brief, gate: str) -> Waiting[Answered[Answer]]:
         while (reply := self._shop.adviser.ask(role, brief, self._head.time_s)) is None:
@@ -166,4 +162,7 @@ class Attempt:
             reason=refusal.reason,
             work=self._work,
         )
-        return record_refusal(self._shop.folder, assignment.build, refused, final=refusal.gate == GAP_REPORT)
+        # Nobody rewrites code that is taken over, so only what may go otherwise next time is tried again.
+        hopeless = assignment.existing is not None and refusal.gate not in ("deploy", "council")
+        final = hopeless or refusal.gate == GAP_REPORT
+        return record_refusal(self._shop.folder, assignment.build, refused, final=final)

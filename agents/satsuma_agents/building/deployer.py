@@ -8,7 +8,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
 import satsuma_runtime as runtime
-from satsuma_agents.building.deployment import Contract, Creation, Deployment
+from satsuma_agents.building.deployment import Contract, Deployment
 from satsuma_agents.building.errors import Refused, ToolchainError
 from satsuma_agents.building.gates import Built
 from satsuma_agents.building.records import ChainName
@@ -74,9 +74,9 @@ class Deployer:
     def fingerprint(self, built: Built, contract: Contract) -> Fingerprint:
         """Its address commits to our init code, and here its code is compared with our compiler's."""
         chain = self._signers[contract.step.chain].chain
-        code = _verified(chain, contract.code, built.artifacts[contract.step.contract])
-        if contract.proxy and built.proxy:
-            return Fingerprint(_verified(chain, contract.proxy, built.proxy), code, contract.step.governed)
+        code = _verified(chain, contract.code.address, built.artifacts[contract.step.contract])
+        if contract.step.initializer and built.proxy:
+            return Fingerprint(_verified(chain, contract.address, built.proxy), code, contract.step.governed)
         return Fingerprint(code, None, contract.step.governed)
 
     def _submit(self, name: ChainName, creations: list[tuple[str, Call]]) -> runtime.Submission:
@@ -106,10 +106,14 @@ class Deployer:
                 ask = Evm.call(from_hex(contract.address), "admin()", gas_limit=SETUP_GAS)
                 expected = from_hex(contract.admin).rjust(32, b"\x00")
                 yield _Trial(f"{contract.step.name}.admin()", Dispatch(ask, deployer), expected)
-        for setup in deployment.setup:
-            if setup.chain == name:
-                call = Evm.call_raw(from_hex(setup.target), from_hex(setup.input), gas_limit=SETUP_GAS)
-                yield _Trial(f"the setup call {setup.label}", Dispatch(call, governance))
+        calls = [(f"the setup call {setup.label}", setup) for setup in deployment.setup]
+        # The new code must be upgradeable in its turn, or this fix would be the last.
+        again = [(each.step.name, each.upgrade) for each in deployment.contracts]
+        calls += [(f"a second upgrade of {step}", upgrade) for step, upgrade in again if upgrade]
+        for label, made in calls:
+            if made.chain == name:
+                call = Evm.call_raw(from_hex(made.target), from_hex(made.input), gas_limit=SETUP_GAS)
+                yield _Trial(label, Dispatch(call, governance))
 
 
 def _error_of(submission: runtime.Submission, waiting: Busy) -> Generator[Busy, None, str | None]:
@@ -121,8 +125,8 @@ def _error_of(submission: runtime.Submission, waiting: Busy) -> Generator[Busy, 
     return receipt.error
 
 
-def _verified(chain: Chain, creation: Creation, artifact: Artifact) -> Code:
-    address = from_hex(creation.address)
+def _verified(chain: Chain, at: str, artifact: Artifact) -> Code:
+    address = from_hex(at)
     code = chain.evm.code(address)
     if not artifact.matches(code):
         raise Refused("deploy", f"The constructor of {artifact.name} left code other than the compiled code.")

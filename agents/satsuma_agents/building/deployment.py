@@ -1,16 +1,17 @@
 """A plan resolved to bytes and addresses. They depend on the sources and the charter, and on no key."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from satsuma_agents.building.abi import Entry, encode_arguments
-from satsuma_agents.building.plan import Plan, SetupCall, Step
+from satsuma_agents.building.plan import PREVIOUS, FixPath, Plan, SetupCall, Step
 from satsuma_agents.building.records import Address, ChainName, Hex, Record
 from satsuma_agents.building.solc import Artifact
 from satsuma_agents.charter import Charter, Component
 from satsuma_runtime import create2_address, from_hex, keccak_256, to_hex
+from satsuma_runtime.abi import encode_call
 
 MAX_INIT_BYTES = 49_152
-PREVIOUS = "previous."
 
 
 class Creation(Record):
@@ -22,6 +23,13 @@ class Creation(Record):
     @property
     def address(self) -> str:
         return to_hex(create2_address(from_hex(self.init), from_hex(self.salt)))
+
+
+class GovernanceCall(Record):
+    label: str
+    chain: ChainName
+    target: Address
+    input: Hex
 
 
 class Contract(Record):
@@ -38,12 +46,14 @@ class Contract(Record):
     def creations(self) -> list[Creation]:
         return [self.code, self.proxy] if self.proxy else [self.code]
 
-
-class GovernanceCall(Record):
-    label: str
-    chain: ChainName
-    target: Address
-    input: Hex
+    @property
+    def upgrade(self) -> GovernanceCall | None:
+        """If the proxy is there already, the call that points it at this code."""
+        if self.proxy or not self.step.initializer:
+            return None
+        call = encode_call("upgradeToAndCall(address,bytes)", from_hex(self.code.address), b"")
+        label = f"{self.step.name}.upgradeToAndCall"
+        return GovernanceCall(label=label, chain=self.step.chain, target=self.address, input=to_hex(call))
 
 
 class Deployment(Record):
@@ -74,34 +84,64 @@ def known_addresses(charter: Charter, deployments: Iterable[Deployment]) -> dict
     return names
 
 
+@dataclass(frozen=True)
+class Succession:
+    """How a plan follows a deployment that is there already."""
+
+    label: str
+    """Goes into the salts, so that no two fixes share an address."""
+    path: FixPath
+    replaced: Collection[str]
+    live: Mapping[str, str]
+    """Each step's address now."""
+    setup_made: Sequence[SetupCall] = ()
+
+    @property
+    def moved(self) -> Collection[str]:
+        return () if self.path == "upgrade" else self.replaced
+
+    def needs(self, call: SetupCall) -> bool:
+        """A call that has been made is made again only on a new contract, or with a new address."""
+        stale = any(call.step == name or f"@{name}" in call.arguments for name in self.moved)
+        return stale or call not in self.setup_made
+
+
 def resolve(
     charter: Charter,
     component: Component,
     plan: Plan,
     artifacts: Mapping[str, Artifact],
     proxy: Artifact | None,
-    prerequisites: Sequence[Deployment],
+    known: Mapping[str, str],
     generation: int,
-    previous: Mapping[str, str],
+    succession: Succession | None,
 ) -> Deployment:
     """Raises `ValueError` naming the step or call that cannot be encoded."""
-    names = known_addresses(charter, prerequisites)
-    names |= {PREVIOUS + step.name: previous.get(step.name, to_hex(bytes(20))) for step in plan.steps}
-    contracts: dict[str, Contract] = {}
+    previous = succession.live if succession and succession.path == "migration" else {}
+    names = {**known, **{PREVIOUS + s.name: previous.get(s.name, to_hex(bytes(20))) for s in plan.steps}}
+    edition = f"{succession.label}/{generation}" if succession else generation
+    contracts = []
     for step in plan.steps:
-        governance = charter.governance(step.chain)
-        references = {**names, "governance": governance}
+        if succession and step.name not in succession.replaced:
+            names[step.name] = succession.live[step.name]
+            continue
+        references = {**names, "governance": charter.governance(step.chain)}
         try:
             if step.name in references:
                 raise ValueError("its name is taken by a reference")
-            salt = to_hex(keccak_256(f"{component.name}/{step.name}/{generation}".encode()))
+            salt = to_hex(keccak_256(f"{component.name}/{step.name}/{edition}".encode()))
             contract = _contract(step, artifacts[step.contract], proxy, salt, references)
         except ValueError as error:
             raise ValueError(f"step {step.name}: {error}") from None
-        contracts[step.name] = contract
+        if succession and succession.path == "upgrade":
+            contract = contract.model_copy(update={"address": succession.live[step.name], "proxy": None})
+        contracts.append(contract)
         names[step.name] = contract.address
-    setup = [_governance_call(charter, call, contracts[call.step], names) for call in plan.setup]
-    return Deployment(component=component.name, contracts=list(contracts.values()), setup=setup)
+    setup = [each.upgrade for each in contracts if each.upgrade]
+    for call in filter(succession.needs, plan.setup) if succession else plan.setup:
+        step = plan.step(call.step)
+        setup.append(_governance_call(charter, call, step.chain, artifacts[step.contract].abi, names))
+    return Deployment(component=component.name, contracts=contracts, setup=setup)
 
 
 def creation(
@@ -132,15 +172,15 @@ def _contract(
 
 
 def _governance_call(
-    charter: Charter, call: SetupCall, contract: Contract, names: Mapping[str, str]
+    charter: Charter, call: SetupCall, chain: ChainName, abi: Sequence[Entry], names: Mapping[str, str]
 ) -> GovernanceCall:
-    label, chain = f"{call.step}.{call.function}", contract.step.chain
+    label = f"{call.step}.{call.function}"
     references = {**names, "governance": charter.governance(chain)}
     try:
-        calldata = _calldata(contract.abi, call.function, call.arguments, references)
+        calldata = _calldata(abi, call.function, call.arguments, references)
     except ValueError as error:
         raise ValueError(f"setup call {label}: {error}") from None
-    return GovernanceCall(label=label, chain=chain, target=contract.address, input=calldata)
+    return GovernanceCall(label=label, chain=chain, target=names[call.step], input=calldata)
 
 
 def _calldata(

@@ -1,6 +1,6 @@
 """Writes `satsuma/Deployment.sol`, with which a Solidity test makes what the chains will hold.
 
-It carries init code, not sources: a test runs the very bytes that will be deployed, at the same addresses.
+It carries init code, not sources: a test runs the very bytes that will be deployed.
 Only names, hex and numbers that their records have validated go into the text.
 """
 

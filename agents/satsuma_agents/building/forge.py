@@ -66,6 +66,14 @@ class Report(Record):
     def failures(self) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.failure is not None]
 
+    def faults_in(self, tests: Collection[str]) -> list[str]:
+        """A line for each of these tests that failed or did not run. If none ran, for whatever failed."""
+        ran = {outcome.test: outcome.failure for outcome in self.outcomes}
+        faults = [f"{test}: {why}" for test in tests if (why := ran.get(test, "it did not run"))]
+        if ran.keys().isdisjoint(tests):
+            faults += [f"{outcome.test}: {outcome.failure}" for outcome in self.failures]
+        return faults
+
 
 def run_tests(roots: Collection[str], supplied: Mapping[str, str]) -> Report:
     """Runs every test in `roots`, which share one top folder. Raises `CompileError` or `OutOfTime`."""

@@ -1,17 +1,19 @@
 """The gates that need neither a chain nor a mind. Each passes, or raises `Refused`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 from satsuma_agents.building import fixture, forge, slither
 from satsuma_agents.building.abi import Entry, unmet
-from satsuma_agents.building.deployment import PREVIOUS, Deployment, resolve
+from satsuma_agents.building.deployment import Deployment, Succession, known_addresses, resolve
 from satsuma_agents.building.errors import Refused, ToolchainError
+from satsuma_agents.building.lessons import Lesson
 from satsuma_agents.building.plan import Plan, Step
 from satsuma_agents.building.process import OutOfTime
 from satsuma_agents.building.solc import Artifact, Compilation, CompileError, compile_sources
 from satsuma_agents.building.sources import Source, by_path
 from satsuma_agents.charter import Charter, Component, Product
+from satsuma_runtime import keccak_256, to_hex
 
 MAX_CODE_BYTES = 24_576
 MAX_FILES = 40
@@ -36,8 +38,6 @@ class Site:
     prerequisites: Sequence[Deployment] = ()
     generation: int = 0
     """Goes into every salt, so that the same code can be given new addresses."""
-    previous: Mapping[str, str] = field(default_factory=dict)
-    """In a migration, the address of the contract that each step succeeds."""
 
     @property
     def library(self) -> dict[str, str]:
@@ -51,6 +51,13 @@ class Built:
     artifacts: Mapping[str, Artifact]
     proxy: Artifact | None
     deployment: Deployment
+    """As tests make it: from nothing, after its prerequisites."""
+
+    def artifact(self, step: str) -> Artifact:
+        return self.artifacts[self.product.plan.step(step).contract]
+
+    def compiled(self, step: str) -> str:
+        return to_hex(keccak_256(self.artifact(step).runtime))
 
 
 @dataclass(frozen=True)
@@ -63,9 +70,12 @@ class Checked:
     findings: list[slither.Finding]
 
 
-def check(site: Site, product: Product) -> Checked:
+def check(site: Site, product: Product, lessons: Sequence[Lesson] = ()) -> Checked:
     built = build(site, product)
-    return Checked(built, run_own_tests(site, built), run_conformance(site, built), analyse(built))
+    tests, conformance = run_own_tests(site, built), run_conformance(site, built)
+    for lesson in lessons:
+        heed("lessons", site, built, lesson)
+    return Checked(built, tests, conformance, analyse(built))
 
 
 def check_interface(site: Site, files: Sequence[Source]) -> Source:
@@ -92,6 +102,15 @@ def check_interface(site: Site, files: Sequence[Source]) -> Source:
 
 
 def build(site: Site, product: Product) -> Built:
+    """Compiles the product, and refuses a change path that its code does not bear out."""
+    built = compile_product(site, product)
+    faults = [_path_fault(step, built.artifact(step.name).abi) for step in product.plan.steps]
+    if any(faults):
+        raise Refused("plan", "\n".join(filter(None, faults)))
+    return built
+
+
+def compile_product(site: Site, product: Product) -> Built:
     """Compiles `src/`, checks the plan against the claims, and resolves it."""
     _check_layout(product)
     plan, own = product.plan, by_path(s for s in product.sources if s.path.startswith("src/"))
@@ -113,11 +132,12 @@ def build(site: Site, product: Product) -> Built:
     faults += [fault for step in plan.steps if (fault := _step_fault(step, artifacts[step.contract].abi))]
     if faults:
         raise Refused("plan", "\n".join(faults))
-    try:
-        deployment = _resolve(site, plan, artifacts, proxy)
-    except ValueError as error:
-        raise Refused("plan", str(error)) from None
-    return Built(product, compilation, artifacts, proxy, deployment)
+    return Built(product, compilation, artifacts, proxy, _resolve(site, plan, artifacts, proxy))
+
+
+def place(site: Site, built: Built, required: Mapping[str, str], succession: Succession | None) -> Deployment:
+    """The plan as the chains will get it. After a fix, `required` claims are not where tests put them."""
+    return _resolve(site, built.product.plan, built.artifacts, built.proxy, required, succession)
 
 
 def run_own_tests(site: Site, built: Built) -> forge.Report:
@@ -135,10 +155,9 @@ def run_own_tests(site: Site, built: Built) -> forge.Report:
 
 
 def run_conformance(site: Site, built: Built) -> forge.Report:
-    """No file of the builder's is in this workspace, not even its interface: only the init code is."""
-    suite = by_path(site.component.conformance)
+    suite = site.component.conformance
     try:
-        report = forge.run_tests(list(suite), by_path(site.charter.library) | suite | _fixture(site, built))
+        report = run_suite(site, built, suite)
     except CompileError as error:
         raise ToolchainError(f"the conformance suite of {site.component.name} is broken: {error}") from None
     except OutOfTime as late:
@@ -146,6 +165,31 @@ def run_conformance(site: Site, built: Built) -> forge.Report:
     if suite and not report.outcomes:
         raise ToolchainError(f"the conformance suite of {site.component.name} holds no test")
     return _passed("conformance", report)
+
+
+def run_suite(site: Site, built: Built, sources: Sequence[Source]) -> forge.Report:
+    """No file of the builder's is in this workspace, not even its interface: only the init code is.
+
+    Raises `CompileError` or `OutOfTime`.
+    """
+    suite = by_path(sources)
+    return forge.run_tests(list(suite), by_path(site.charter.library) | suite | _fixture(site, built))
+
+
+def run_gate_suite(gate: str, site: Site, built: Built, sources: Sequence[Source]) -> forge.Report:
+    try:
+        return run_suite(site, built, sources)
+    except CompileError as error:
+        raise Refused(gate, str(error)) from None
+    except OutOfTime as late:
+        raise Refused(gate, f"The tests {late}.") from None
+
+
+def heed(gate: str, site: Site, built: Built, lesson: Lesson) -> None:
+    """Refuses unless each of the lesson's tests runs and passes."""
+    report = run_gate_suite(gate, site, built, lesson.sources)
+    if faults := report.faults_in(lesson.tests):
+        raise Refused(gate, "\n".join([f"This defect is in the build: {lesson.title}", *faults]))
 
 
 def analyse(built: Built) -> list[slither.Finding]:
@@ -195,11 +239,16 @@ def _claim_faults(
 def _step_fault(step: Step, abi: Sequence[Entry]) -> str | None:
     functions = {entry.signature: entry for entry in abi if entry.type == "function"}
     admin = functions.get("admin()")
-    upgradeable = step.initializer is not None and "upgradeToAndCall(address,bytes)" in functions
     if step.governed and (admin is None or admin.returns != "(address)"):
         return f"Step {step.name} is governed, so {step.contract} needs admin() view returns (address)."
     if not step.governed and (admin or "owner()" in functions):
         return f"{step.contract} has an admin or owner, so step {step.name} must be governed."
+    return None
+
+
+def _path_fault(step: Step, abi: Sequence[Entry]) -> str | None:
+    functions = {entry.signature for entry in abi if entry.type == "function"}
+    upgradeable = step.initializer is not None and "upgradeToAndCall(address,bytes)" in functions
     if upgradeable != (step.change_path == "upgradeable") or (upgradeable and not step.governed):
         return (
             f"Step {step.name} declares the change path {step.change_path}. A step is upgradeable exactly "
@@ -212,25 +261,28 @@ def _lacks(who: str, required: Sequence[Entry], offered: Sequence[Entry]) -> lis
     return [f"{who} lacks {entry.declaration}." for entry in unmet(required, offered)]
 
 
-def _resolve(site: Site, plan: Plan, artifacts: Mapping[str, Artifact], proxy: Artifact | None) -> Deployment:
-    return resolve(
-        site.charter,
-        site.component,
-        plan,
-        artifacts,
-        proxy,
-        site.prerequisites,
-        site.generation,
-        site.previous,
-    )
+def _resolve(
+    site: Site,
+    plan: Plan,
+    artifacts: Mapping[str, Artifact],
+    proxy: Artifact | None,
+    required: Mapping[str, str] | None = None,
+    succession: Succession | None = None,
+) -> Deployment:
+    known = known_addresses(site.charter, site.prerequisites) | dict(required or {})
+    try:
+        return resolve(
+            site.charter, site.component, plan, artifacts, proxy, known, site.generation, succession
+        )
+    except ValueError as error:
+        raise Refused("plan", str(error)) from None
 
 
 def _fixture(site: Site, built: Built) -> dict[str, str]:
     """Tests start from nothing, so they run the plan as a first build, and then as its own successor."""
-    parts = (built.product.plan, built.artifacts, built.proxy)
-    first, successor = _resolve(replace(site, previous={}), *parts), None
-    if f'"@{PREVIOUS}' in built.product.plan.model_dump_json():
-        successor = _resolve(replace(site, generation=site.generation + 1, previous=first.addresses), *parts)
+    first, successor = built.deployment, None
+    if built.product.plan.names_previous:
+        successor = place(site, built, {}, Succession("test", "migration", first.addresses, first.addresses))
     return {fixture.PATH: fixture.deployment_source(site.charter, [*site.prerequisites, first], successor)}
 
 

@@ -8,8 +8,10 @@ from satsuma_agents.building.records import ChainName, Identifier, Name, Record,
 
 MAX_STEPS = 8
 MAX_SETUP_CALLS = 8
+PREVIOUS = "previous."
 
 ChangePath = Literal["stateless", "upgradeable", "migratable", "none"]
+FixPath = Literal["redeploy", "upgrade", "migration"]
 Arguments = Annotated[
     list[Annotated[str, StringConstraints(max_length=2048)]],
     Field(
@@ -40,6 +42,10 @@ class Step(Record):
     )
     change_path: ChangePath
 
+    @property
+    def all_arguments(self) -> list[str]:
+        return self.arguments + (self.initializer.arguments if self.initializer else [])
+
 
 class SetupCall(Record):
     """A call that governance makes in the proposal that attests the deployment."""
@@ -52,6 +58,15 @@ class SetupCall(Record):
 class Plan(Record):
     steps: list[Step] = Field(min_length=1, max_length=MAX_STEPS)
     setup: list[SetupCall] = Field(max_length=MAX_SETUP_CALLS)
+
+    @property
+    def names_previous(self) -> bool:
+        """Whether it can be deployed as a successor."""
+        arguments = [*(step.all_arguments for step in self.steps), *(call.arguments for call in self.setup)]
+        return any(each.startswith(f"@{PREVIOUS}") for group in arguments for each in group)
+
+    def step(self, name: str) -> Step:
+        return {step.name: step for step in self.steps}[name]
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:

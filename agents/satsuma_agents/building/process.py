@@ -43,6 +43,15 @@ def workspace(files: Mapping[str, str]) -> Iterator[Path]:
         yield folder
 
 
+def write_folder(target: Path, files: Mapping[str, str]) -> None:
+    """Writes the folder whole, and once: if it is there already, it stays as it is."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
+        write_files(Path(scratch, target.name), files)
+        if not target.exists():
+            Path(scratch, target.name).rename(target)
+
+
 def write_files(folder: Path, files: Mapping[str, str]) -> None:
     for path, content in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)

@@ -1,11 +1,10 @@
 """A refused attempt goes on chain for the next builder, and into the run's folder for people."""
 
-import tempfile
 from pathlib import Path
 
 from satsuma_agents.building.documents import RefusedAttempt
 from satsuma_agents.building.gates import MAX_PRODUCT_BYTES
-from satsuma_agents.building.process import write_files
+from satsuma_agents.building.process import write_folder
 from satsuma_agents.building.sources import by_path
 from satsuma_agents.charter import Product
 from satsuma_agents.loop.work import Submit
@@ -23,7 +22,7 @@ def record_refusal(run_folder: Path, build: int, refused: RefusedAttempt, *, fin
 
 
 def _write(run_folder: Path, build: int, refused: RefusedAttempt) -> None:
-    """Writes `refused-builds/<build>-<component>/attempt-<n>/`, laid out as a blueprint, whole and once."""
+    """Writes `refused-builds/<build>-<component>/attempt-<n>/`, laid out as a blueprint."""
     target = run_folder / FOLDER / f"{build}-{refused.component}" / f"attempt-{refused.attempt}"
     if isinstance(product := refused.work, Product):
         files = by_path(product.sources)
@@ -34,8 +33,4 @@ def _write(run_folder: Path, build: int, refused: RefusedAttempt) -> None:
         f"Milestone: {refused.milestone}\nBuilder: {refused.builder or 'none'}\n"
         f"Refused by: {refused.gate}\n\n{refused.reason}\n"
     )
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
-        write_files(Path(scratch, target.name), files)
-        if not target.exists():
-            Path(scratch, target.name).rename(target)
+    write_folder(target, files)

@@ -17,7 +17,10 @@ EVM_VERSION = "cancun"
 OPTIMIZER_RUNS = 200
 TIMEOUT_S = 180
 
-_BYTECODE = ["evm.bytecode.object", "evm.deployedBytecode.object", "evm.deployedBytecode.immutableReferences"]
+_DEPLOYABLE = [
+    *("evm.bytecode.object", "evm.deployedBytecode.object", "evm.deployedBytecode.immutableReferences"),
+    "storageLayout",
+]
 
 
 class CompileError(Exception):
@@ -98,7 +101,7 @@ def compile_sources(
             "evmVersion": EVM_VERSION,
             "optimizer": {"enabled": True, "runs": OPTIMIZER_RUNS},
             "metadata": {"bytecodeHash": "none"},
-            "outputSelection": {"*": {"": ["ast"], "*": ["abi"], **dict.fromkeys(deployable, _BYTECODE)}},
+            "outputSelection": {"*": {"": ["ast"], "*": ["abi"], **dict.fromkeys(deployable, _DEPLOYABLE)}},
         },
     }
     output = orjson.loads(cached("solc", [fingerprint(), request], lambda: _run(request)))

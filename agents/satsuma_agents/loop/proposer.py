@@ -14,7 +14,6 @@ from satsuma_runtime import (
     Governor,
     Head,
     Key,
-    Payload,
     Registry,
     Satsuma,
     Signer,
@@ -80,7 +79,7 @@ class Loop:
         if self._history.lapses(draft.subject, head) >= MAX_LAPSES:
             return Blocked(f"{draft.title}: expired {MAX_LAPSES} times with no majority.")
         case = Case(title=draft.title, description=draft.description, attempt=len(refusals) + 1).encode()
-        payload = Payload(draft.calls, draft.follow_up)
+        payload = draft.payload
         try:
             deliberation = self._council.deliberate(
                 Matter(draft.subject, case, payload, draft.documents), head

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
-from satsuma_runtime import Call, Head
+from satsuma_runtime import Call, Condition, Head, Payload
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,12 @@ class Draft:
     """Calls that run only once the effects of `calls` on tangerine are proven."""
     documents: tuple[bytes, ...] = ()
     """Documents whose hashes the calls name. They are published first, and shown to the seats."""
+    completion: Condition | None = None
+    """What must hold, as well, before the follow-up runs."""
+
+    @property
+    def payload(self) -> Payload:
+        return Payload(self.calls, self.follow_up, self.completion)
 
 
 @dataclass(frozen=True)

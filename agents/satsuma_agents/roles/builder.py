@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from satsuma_agents.building.plan import Plan
+from satsuma_agents.building.plan import FixPath, Plan
 from satsuma_agents.building.records import require_distinct
 from satsuma_agents.building.sources import Source, by_path
 from satsuma_agents.charter import Claim, Product
@@ -68,12 +68,39 @@ class EarlierAttempt(Form):
     reason: Untrusted
 
 
+class Defect(Form):
+    """Something that was found wrong with deployed code."""
+
+    title: Untrusted
+    account: Untrusted
+    """What is wrong, where, and the evidence."""
+    tests: Annotated[list[str], UNTRUSTED]
+    """Tests that fail on code with this defect, and that your work must pass. There may be none yet."""
+    test_files: list[File]
+    """Their sources, unless they are root's conformance tests."""
+
+
+class Repair(Form):
+    """A fix: the council has chosen how the deployed product is to be changed."""
+
+    defect: Defect
+    path: FixPath
+    may_replace: list[str]
+    """The plan's steps that may change. Every other must compile to the code that it has."""
+    deployed: HandedIn
+    """The release that is on chain."""
+
+
 class BuilderBrief(Form):
     commission: Commission
     milestone: Milestone
     has_blueprint: bool
     blueprint: Product | None
     """Root's own implementation, if there is one. It is shown at the implementation milestone."""
+    lessons: list[Defect] = Field(default=[])
+    """Defects that earlier builds of this component had. Their tests gate yours."""
+    repair: Repair | None = None
+    """Null, unless this is a fix."""
     previous_attempt: HandedIn | None
     """The latest work refused at this milestone."""
     refusals: list[EarlierAttempt]
@@ -87,7 +114,7 @@ class Delivery(Form):
     """For the council: what you built, or what you changed and why."""
     gap_report: str | None = Field(max_length=4000)
     """Null, unless the work cannot be done. Then: what is missing. This abandons the build."""
-    start_from: Literal["nothing", "required_interface", "blueprint", "previous_attempt"]
+    start_from: Literal["nothing", "required_interface", "blueprint", "deployed", "previous_attempt"]
     files: list[Source] = Field(max_length=40)
     """Whole files. Each is added to the starting point, or replaces its file of the same path."""
     removed: list[str] = Field(max_length=40)
@@ -121,11 +148,13 @@ def assemble(brief: BuilderBrief, answer: Delivery) -> Product | list[Source]:
 
 
 def _starting_point(brief: BuilderBrief, name: str) -> HandedIn:
-    offered = {"nothing": HandedIn.of([])}
+    offered = {} if brief.repair else {"nothing": HandedIn.of([])}
     if brief.milestone == "interface":
         path = f"satsuma/interfaces/{brief.commission.interface_file}"
         offered["required_interface"] = HandedIn.of([s for s in brief.commission.library if s.path == path])
-    if brief.blueprint:
+    if brief.repair:
+        offered["deployed"] = brief.repair.deployed
+    elif brief.blueprint:
         offered["blueprint"] = HandedIn.of(brief.blueprint)
     if brief.previous_attempt:
         offered["previous_attempt"] = brief.previous_attempt

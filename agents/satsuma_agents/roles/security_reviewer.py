@@ -16,6 +16,8 @@ class ReviewBrief(Form):
     """Everything under src/, with the manual and the deploy plan."""
     static_analysis: list[Annotated[Finding, UNTRUSTED]]
     """What Slither found below High impact. Much of it is noise: judge each."""
+    mends: Untrusted | None = None
+    """For a fix, the defect that it must remove."""
     earlier_blocks: list[Untrusted]
     """Why reviews blocked this build's earlier attempts."""
 

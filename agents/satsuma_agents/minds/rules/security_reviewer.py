@@ -62,7 +62,7 @@ def _in_plan(brief: ReviewBrief, plan: Plan, code: str) -> Iterator[Concern]:
     }
     for step in plan.steps:
         where = f"step {step.name}"
-        arguments = step.arguments + (step.initializer.arguments if step.initializer else [])
+        arguments = step.all_arguments
         arguments += [each for call in plan.setup if call.step == step.name for each in call.arguments]
         if any(map(_ADDRESS.fullmatch, arguments)):
             yield _blocking(where, "An address in the plan could be anyone's key.", "Use a reference.")
