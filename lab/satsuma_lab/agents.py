@@ -13,6 +13,7 @@ from satsuma_agents.loop.proposer import Loop
 from satsuma_agents.loop.research import Research
 from satsuma_agents.minds import Adviser, BudgetSpent, MindError
 from satsuma_agents.operating import MindUnavailable, Openings, Operator
+from satsuma_agents.ownership.workstreams import ownership
 from satsuma_agents.reviewing import Amendments, Reviewing
 from satsuma_agents.roles import all_roles
 from satsuma_lab.commands import Mistake
@@ -39,6 +40,7 @@ def make_loop(
 ) -> Loop:
     council = Council(home, remote, [keys[name] for name in SEAT_NAMES], adviser)
     workstreams = (
+        *ownership(home, remote, keys["deployer"], adviser),
         Reviewing(home, remote, adviser),
         Amendments(home, remote, adviser),
         Builds(home, remote, keys["deployer"], adviser, History(home), folder, gate_latency_s),

@@ -68,6 +68,7 @@ def _compute_conserved(position: Position) -> bool:
     held = [
         *(home.treasury.build_budget(index, head) for index in home.ledger.open_builds(head)),
         *(home.treasury.operation_budget(index, head) for index in home.operations.live(head)),
+        *(home.products.reserve(name, head) for name in home.products.products(head)),
     ]
     return (
         home.treasury.free(head) + home.treasury.spent(head) + sum(held) == position.mission.treasury.compute

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from satsuma_agents.loop.records import field_of
-from satsuma_runtime import Event, Head, Satsuma, Stage, Verdict
+from satsuma_runtime import Event, Head, Health, Satsuma, Stage, Verdict
 
 VERDICTS = {Verdict.MET: "met", Verdict.MISSED: "missed", Verdict.TOO_LITTLE_EVIDENCE: "too little evidence"}
 
@@ -61,6 +61,26 @@ class Chronicle:
                 build = self._home.ledger.build(event["build"], block)
                 assert build is not None
                 yield f"{event.name}: {', '.join(build.provides)}"
+            case "Products.Adopted":
+                yield f"{event['product']} has a new manifest"
+            case "Products.Checked" if event["health"] != Health.HOLDING:
+                yield f"Invariant {event['invariant']} of {event['product']} is {event['health'].lower()}"
+            case "Products.Moved":
+                yield f"{event['product']} is {event['state'].lower()}"
+            case "Products.Relocated":
+                yield f"The {event['relocation']['contract']} of {event['product']} has moved"
+            case "Assessments.Triaged":
+                yield f"Signals of {event['product']}: {event['cause'].lower()}. {quote('report', 'reason')}"
+            case "Assessments.Reviewed":
+                yield f"The code of {event['product']} was reviewed"
+            case "Issues.Filed":
+                issue = self._home.issues.issue(event["issue"], block)
+                title = (
+                    field_of(self._home, issue.document, "title") if issue and issue.document else "a breach"
+                )
+                yield f"Issue {event['issue']}, {event['severity']} in {event['product']}: {title}"
+            case "Issues.Moved":
+                yield f"Issue {event['issue']} is {event['state'].lower()}"
             case "Operations.Opened":
                 yield f"Operation {event['operation']} opened"
             case "Operations.Decided":

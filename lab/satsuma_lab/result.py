@@ -14,7 +14,13 @@ from satsuma_lab.run_folder import FORMAT, RunFolder, RunRecord
 from satsuma_lab.scenarios import scenario_named
 from satsuma_lab.scene import Scene
 from satsuma_lab.world import DrillReport
-from satsuma_runtime import Bounds, Head, Satsuma, Stage, checksum
+from satsuma_runtime import Bounds, FixPath, Head, Satsuma, Stage, checksum
+
+_PATHS: dict[FixPath | None, str] = {
+    FixPath.REDEPLOY: "redeploy",
+    FixPath.UPGRADE: "upgrade",
+    FixPath.MIGRATE: "migration",
+}
 
 
 class KeyResult(BaseModel):
@@ -65,6 +71,18 @@ class Reviewed(BaseModel):
     to_block: int
 
 
+class ProductResult(BaseModel):
+    name: str
+    state: str
+
+
+class IssueResult(BaseModel):
+    product: str
+    severity: str
+    state: str
+    path: str | None
+
+
 class Check(BaseModel):
     name: str
     passed: bool
@@ -106,8 +124,8 @@ class Result(BaseModel):
     treasury: list[TreasuryBalance]
     governor: Proposals
     reviews: list[Reviewed]
-    products: list[object] = []
-    issues: list[object] = []
+    products: list[ProductResult]
+    issues: list[IssueResult]
     drills: list[DrillRecord]
     checks: list[Check]
     interventions: int
@@ -197,6 +215,16 @@ def read_result(
         governor=Proposals(
             proposed=stages.total(), executed=stages[Stage.EXECUTED], rejected=stages[Stage.REJECTED]
         ),
+        products=_products(home, head),
+        issues=[
+            IssueResult(
+                product=each.product,
+                severity=each.severity,
+                state=each.state.lower(),
+                path=_PATHS.get(each.path),
+            )
+            for each in home.issues.issues(head).values()
+        ],
         drills=[
             DrillRecord(
                 name=each.name,
@@ -231,6 +259,13 @@ def read_result(
         wall_seconds=round(record.wall_s, 2),
         paced_wall_seconds=round(record.paced_wall_s, 2),
     )
+
+
+def _products(home: Satsuma, head: Head) -> list[ProductResult]:
+    """Those that are sunset too."""
+    names = dict.fromkeys(each.provides[0] for each in home.ledger.builds(head).values() if each.release)
+    records = {name: home.products.product(name, head) for name in names}
+    return [ProductResult(name=name, state=each.state.lower()) for name, each in records.items() if each]
 
 
 def _target(bounds: Bounds) -> str:

@@ -33,7 +33,7 @@ from satsuma_pallets.governance.views import Site
 from satsuma_pallets.governor import Governor
 from satsuma_pallets.kpi import MAX_INVARIANT_KPIS, Kpi
 from satsuma_pallets.ledger import Ledger
-from satsuma_pallets.operations import Operations, Terms
+from satsuma_pallets.operations import ActionGuard, Operations, Terms
 from satsuma_pallets.primitives.types import H256, U32, U128
 from satsuma_pallets.registry import Registry
 from satsuma_pallets.system import System
@@ -55,7 +55,7 @@ class ProductObserver:
         """The product has ended, and its reserve is returned next."""
 
 
-class Products(Pallet, BuildObserver, ProposalObserver):
+class Products(Pallet, BuildObserver, ProposalObserver, ActionGuard):
     """Deployed builds, each with a manifest, a reserve, and the causes for which it is halted."""
 
     patience_s = Constant[U32]("How long an invariant may be unreadable before nothing may act.", 300)

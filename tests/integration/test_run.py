@@ -180,4 +180,4 @@ def test_ctrl_c_and_a_kill_leave_no_process_and_resume_continues(tmp_path):
 
     result = run(folder, "--resume").result
     assert result["passed"], result["reason"]
-    assert (result["governor"]["proposed"], result["swaps"]["executed"]) == (8, 10)
+    assert (result["governor"]["proposed"], result["swaps"]["executed"]) == (10, 10)

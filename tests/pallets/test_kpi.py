@@ -130,4 +130,5 @@ def test_a_contract_cannot_report_a_score(council, remote):
 def test_tangerine_stops_watching_what_is_no_longer_wanted(council, remote):
     council.dispatch(ROOT, Registry.set_objective, "Rest.", [])
     council.relay()
-    assert (council.tangerine[Kpi].names.get(), council[Kpi].readings.get("score")) == ([], None)
+    assert "score" not in council.tangerine[Kpi].names.get()
+    assert council[Kpi].readings.get("score") is None

@@ -30,10 +30,12 @@ from tests.support.council import (
     PROPOSER,
     STRANGER,
     TREASURY_ADDRESS,
+    at_most,
+    reading,
     view_of,
 )
 from tests.support.memory_chain import ALICE, BOB, fails
-from tests.support.products import RESERVE, Owner, at_most, reading
+from tests.support.products import RESERVE, Owner
 
 
 @pytest.fixture

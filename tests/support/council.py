@@ -8,11 +8,14 @@ from satsuma_pallets.evm.pallet import EVM
 from satsuma_pallets.governance.authority import EXECUTOR, TIMELOCK, TREASURY
 from satsuma_pallets.governance.claims import Contract
 from satsuma_pallets.governance.fingerprint import Code, Fingerprint
+from satsuma_pallets.governance.formulas import AddressOf, Apply, Formula, Number, Operator, Read
+from satsuma_pallets.governance.ownership import Adoption, Invariant
 from satsuma_pallets.governance.proposal import Payload, Stage
 from satsuma_pallets.governance.views import AtClaim, Site, View
 from satsuma_pallets.governor import Governor
 from satsuma_pallets.ledger import Ledger
 from satsuma_pallets.primitives.hashing import blake2_256
+from satsuma_pallets.products import Products
 from satsuma_pallets.registry import Registry
 from satsuma_runtime import abi, address_of
 from tests.support.linked_chains import LinkedChains
@@ -78,6 +81,14 @@ def init_code(name, *addresses):
 
 def view_of(claim, signature):
     return View(AtClaim(claim, "dial"), abi.encode_call(signature))
+
+
+def reading(claim, signature):
+    return [AddressOf(AtClaim(claim, "dial")), Read(abi.encode_call(signature), 0, 0)]
+
+
+def at_most(claim, limit, signature="value()", name="low"):
+    return Invariant(name, Formula([*reading(claim, signature), Number(limit), Apply(Operator.AtMost)]))
 
 
 class Council(LinkedChains):
@@ -175,9 +186,12 @@ class Council(LinkedChains):
         contract = Contract(claim, "dial", site, Fingerprint(code, implementation, governed), custody=True)
         return self.call(Ledger.attest, build, self.document, [contract])
 
-    def deployed(self, claim, site):
+    def deployed(self, claim, site, adopted=True):
         """A claim whose one contract, `dial`, is governed and holds custody. Returns its address."""
         address = self.deploy(site, "Dial", GOVERNANCE[site], salt=claim.encode())
-        proposal = self.enact(self.attestation(self.designed(claim), claim, site, address))
+        build = self.designed(claim)
+        manifest = Adoption(self.document, [at_most(claim, 2**255)], [])
+        adoption = [self.call(Products.adopt, claim, build, manifest)] * adopted
+        proposal = self.enact(self.attestation(build, claim, site, address), follow_up=adoption)
         assert proposal.stage is Stage.Executed, proposal.setback
         return address

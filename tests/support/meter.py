@@ -9,18 +9,22 @@ from satsuma_agents.building.world import WorldStep, compile_world
 from satsuma_agents.charter import Charter, Component
 from satsuma_agents.policy.document import PolicyDocument
 from satsuma_runtime import (
+    Adoption,
     AtClaim,
     Bounds,
     Code,
     Contract,
     Evm,
     Fingerprint,
+    Formula,
     Governor,
+    Invariant,
     Key,
     Ledger,
     Measure,
     Operations,
     Payload,
+    Products,
     Registry,
     ReviewOutcome,
     Reviews,
@@ -35,6 +39,7 @@ from satsuma_runtime import (
     from_hex,
     sudo,
 )
+from satsuma_runtime.pallets.formulas import Apply, Number, Operator
 from tests.support.charter import ACCOUNTS, claim
 from tests.support.linked_nodes import linked_nodes
 
@@ -128,6 +133,8 @@ def plant():
         made.vote(
             Ledger.publish_interface(0, release), Ledger.attest(0, release, [meter]), documents=[b"By hand."]
         )
+        sound = Formula((*Formula.of(level.view).terms, Number(2**255), Apply(Operator.AT_MOST)))
+        made.vote(Products.adopt("tank", 0, Adoption(release, (Invariant("sound", sound),), ())))
         yield made
 
 

@@ -1,27 +1,19 @@
 """A council that owns products, each of one dial."""
 
-from satsuma_pallets.governance.formulas import AddressOf, Apply, Formula, Number, Operator, Read
-from satsuma_pallets.governance.ownership import Adoption, Declared, Invariant, IssueKind, Severity
+from satsuma_pallets.governance.ownership import Adoption, Declared, IssueKind, Severity
 from satsuma_pallets.governance.proposal import Stage
-from satsuma_pallets.governance.views import AtClaim
 from satsuma_pallets.issues import Issues
 from satsuma_pallets.primitives.hashing import blake2_256
 from satsuma_pallets.products import Products
-from satsuma_runtime import abi
-from tests.support.council import PROPOSER, Council
+from tests.support.council import PROPOSER, Council, at_most
 
 RESERVE = 800
 
 
-def reading(claim, signature):
-    return [AddressOf(AtClaim(claim, "dial")), Read(abi.encode_call(signature), 0, 0)]
-
-
-def at_most(claim, limit, signature="value()", name="low"):
-    return Invariant(name, Formula([*reading(claim, signature), Number(limit), Apply(Operator.AtMost)]))
-
-
 class Owner(Council):
+    def deployed(self, claim, site):
+        return super().deployed(claim, site, adopted=False)
+
     def passes(self, *calls, **terms):
         proposal = self.enact(*calls, **terms)
         assert proposal.stage is Stage.Executed, proposal.setback

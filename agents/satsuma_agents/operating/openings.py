@@ -3,7 +3,7 @@
 from functools import partial
 
 from satsuma_agents.loop.situation import read_charter
-from satsuma_agents.loop.work import Draft, OperationRequest, Work
+from satsuma_agents.loop.work import Draft, OperationRequest, Remark, Work
 from satsuma_agents.minds import Adviser, Answered
 from satsuma_agents.operating.drafting import Commission, Drafting, publishable, signed
 from satsuma_agents.operating.policy_brief import policy_brief
@@ -16,6 +16,8 @@ class Openings:
         self._satsuma, self._drafting = satsuma, Drafting(satsuma, tangerine, adviser)
 
     def next(self, head: Head, request: OperationRequest) -> Work:
+        if obstacle := self._satsuma.products.obstacle(request.uses, head):
+            return Remark(f"The operation waits, since {obstacle}.")
         operation = len(self._satsuma.operations.operations(head))
         commission = Commission(
             subject=request.subject,

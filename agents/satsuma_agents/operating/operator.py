@@ -53,6 +53,7 @@ class Operator:
             if operation.state is OperationState.ACTIVE
             and operation.closed is None
             and not self._overdue(index, operation, head)
+            and not self._satsuma.products.obstacle(operation.terms.uses, head)
         }
         if running and not self._signer.idle(head):
             return

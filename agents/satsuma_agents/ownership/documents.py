@@ -3,6 +3,8 @@
 from functools import lru_cache
 from typing import Literal
 
+from pydantic import Field
+
 from satsuma_agents.building.plan import ChangePath
 from satsuma_agents.building.records import Document, Hex, Record
 from satsuma_agents.building.sources import Source
@@ -22,9 +24,9 @@ class Profile(Record):
 class Property(Record):
     """An invariant: `formula` must never give 0."""
 
-    name: str
-    formula: str
-    because: str
+    name: str = Field(pattern=r"^[a-z][a-z0-9-]*$", max_length=30)
+    formula: str = Field(max_length=400)
+    because: str = Field(max_length=600)
 
 
 class Signal(Record):
@@ -110,6 +112,7 @@ class CodeReview(Document):
 
 class Triage(Document):
     product: str
+    number: int
     assessor: str
     seen: list[str]
     cause: Cause

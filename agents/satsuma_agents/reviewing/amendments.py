@@ -31,6 +31,8 @@ class Amendments:
         asked_by = self._satsuma.reviews.period(index, head).amending
         if asked_by is None or PauseCause.RETIRING in operation.pauses:
             return None
+        if self._satsuma.products.obstacle(operation.terms.uses, head):
+            return None  # No action could be rehearsed.
         review = self._satsuma.reviews.review(asked_by, head)
         assert review.reasoning is not None
         change = clipped(field_of(self._satsuma, review.reasoning, "change"), MAX_TEXT_CHARS)

@@ -8,7 +8,7 @@ from satsuma_agents.building.errors import clipped
 from satsuma_agents.loop.history import History, Refusal
 from satsuma_agents.loop.records import field_of
 from satsuma_agents.loop.situation import pinned, read_situation
-from satsuma_agents.loop.work import Blocked, Busy, Draft, Submit, Work, most_pressing
+from satsuma_agents.loop.work import Blocked, Busy, Draft, Remark, Submit, Work, most_pressing
 from satsuma_agents.minds import Adviser, Answered, Unanswered
 from satsuma_agents.operating.policy_brief import standing_brief
 from satsuma_agents.reviewing.amendments import Amendments, amendment_subject
@@ -73,6 +73,8 @@ class Reviewing:
             return Busy(f"Operation {index} is paused by a review, until its conditions change.")
         if operation.pauses:
             return Blocked(f"Operation {index} is paused, until a vote resumes it.")
+        if obstacle := self._satsuma.products.obstacle(operation.terms.uses, head):
+            return Remark(f"Operation {index} waits, since {obstacle}.")
         ended = head.time_s >= period.start.time_s + operation.terms.review_period_s
         if ended or (operation.need and not amending):
             return Submit(Reviews.open(index))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from satsuma_agents.minds.rules import scrutiny
-from satsuma_agents.roles.seats import Ballot, SeatBrief
+from satsuma_agents.roles.seats import Ballot, DecodedCall, SeatBrief
 
 Objections = Callable[[SeatBrief], Iterator[str]]
 
@@ -17,6 +17,9 @@ BUSINESS = {
     "build": ("Ledger.commission", set()),
     "interface": ("Ledger.publish_interface", set()),
     "attest": ("Ledger.attest", CONTRACT_CALLS),
+    "manifest": ("Products.adopt", {"Products.top_up"}),
+    "rebind": ("Issues.rebound", CONTRACT_CALLS),
+    "reopen": ("Products.resume", set()),
     "operation": ("Operations.open", {"Treasury.fund"}),
     "review": ("Reviews.conclude", set()),
     "amend": ("Operations.amend", set()),
@@ -75,8 +78,18 @@ def reaches_too_far(brief: SeatBrief) -> Iterator[str]:
         if each.call in CONTRACT_CALLS:
             if each.contract_call == "unknown":
                 yield "It calls a contract in a way that no known ABI explains."
-            if str(each.arguments["target"]) not in attested:
+            if str(each.arguments["target"]) not in attested and not _rebinds(brief, each):
                 yield f"It calls {each.arguments['target']}, which it does not attest."
         claim = each.arguments.get("claim")
         if each.call == "Treasury.fund" and not any(isinstance(u, list) and claim in u for u in used):
             yield f"It funds {claim}, which the operation does not use."
+
+
+def _rebinds(brief: SeatBrief, call: DecodedCall) -> bool:
+    """Whether it hands one contract of the ledger the address of another, and nothing else."""
+    names = [
+        f"{c.address} ({claim.name}.{c.name})" for claim in brief.situation.ledger for c in claim.contracts
+    ]
+    handed = (call.contract_call or "").rpartition(" with ")[2]
+    known = call.arguments["target"] in names and handed in [str([name]) for name in names]
+    return known and brief.subject.startswith("rebind:")
