@@ -13,7 +13,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 app.command("run")(run.run)
 app.command("open")(open_run)
 app.command("explorer")(explorer)
-app.command("node")(node.node)
+app.add_typer(node.app, name="node")
 app.command("relay")(actors.relay)
 app.command("agent")(actors.agent)
 app.command("operate")(actors.operate)

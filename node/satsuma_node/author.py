@@ -14,6 +14,7 @@ from satsuma_node.pool import Pool
 from satsuma_pallets.aura import AURA_ENGINE, Aura
 from satsuma_pallets.frame.executive import BlockBuilder, Transaction
 from satsuma_pallets.frame.validity import Invalid, TransactionValidityError
+from satsuma_pallets.frame.version import CODE_KEY
 from satsuma_pallets.grandpa import Grandpa
 from satsuma_pallets.primitives.block import Header, Seal
 from satsuma_pallets.primitives.justification import justify
@@ -77,6 +78,12 @@ class Author:
     def _next_signers(self) -> _Signers:
         """Those who seal and finalise a block are the ones in force at its parent."""
         runtime, number = self.chain.executive.runtime, self.chain.head.number + 1
+        needed, ours = self.chain.head_state.get(CODE_KEY) or b"", runtime.version.code
+        if needed != ours:
+            raise SetupError(
+                f"block {number} needs the runtime {needed.decode()}, and this release implements "
+                f"{ours.decode()}: use a release that has it, or --read-only"
+            )
         with self.chain.reading(number - 1):
             author, grandpa = runtime[Aura].author(number), runtime[Grandpa]
             weights, set_id = dict(grandpa.authorities.get()), grandpa.current_set_id.get()

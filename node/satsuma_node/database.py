@@ -16,15 +16,16 @@ MAX_BYTES = 1 << 40  # Address space, not disk: the file grows as it fills.
 
 
 class Table(Enum):
-    META = b"meta"  # The format, and the chain spec that the database was made from.
+    META = b"meta"  # The format, the chain spec that the database was made from, and how it is pruned.
     HEADERS = b"headers"  # By `number_key`, like the next two.
     BODIES = b"bodies"
     JUSTIFICATIONS = b"justifications"
     NUMBERS = b"numbers"  # From a block's hash to its `number_key`.
-    TRIE = b"trie"  # Nodes and long values by hash. Nothing is pruned, so every state stays readable.
+    TRIE = b"trie"  # Nodes and long values by hash.
+    REFERENCES = b"references"  # What still uses each of those, if the database is pruned.
     INDEX = b"index"  # What the runtime hands the node to serve, such as documents.
-    VERSIONS = b"versions"  # By the value of `:code`, like the next.
-    METADATA = b"metadata"
+    CODES = b"codes"  # Each value of `:code`, by the `number_key` of the first block that has it.
+    RUNTIMES = b"runtimes"  # By the value of `:code`: what that runtime said of itself.
 
 
 class Access(Enum):
@@ -33,7 +34,8 @@ class Access(Enum):
     READ_ONLY = "read-only"
 
 
-Rows = Mapping[Table, Mapping[bytes, bytes]]
+Rows = Mapping[Table, Mapping[bytes, bytes | None]]
+"""None deletes."""
 
 
 def number_key(number: int) -> bytes:
@@ -67,12 +69,23 @@ class Database:
         with self._reader.cursor(self._tables[table]) as cursor:
             return cursor.value() if cursor.last() else None
 
+    def latest(self, table: Table, key: bytes) -> bytes | None:
+        """The row with this key, or else the one before where it would be."""
+        with self._reader.cursor(self._tables[table]) as cursor:
+            found = (cursor.key() == key or cursor.prev()) if cursor.set_range(key) else cursor.last()
+            return cursor.value() if found else None
+
     def write(self, rows: Rows) -> None:
         self._reader.abort()  # An open reader would keep LMDB from reusing pages.
         try:
             with self._env.begin(write=True) as writer:
                 for table, entries in rows.items():
-                    writer.cursor(self._tables[table]).putmulti(entries.items())
+                    rows_of = self._tables[table]
+                    for key, value in entries.items():
+                        if value is None:
+                            writer.delete(key, db=rows_of)
+                        else:
+                            writer.put(key, value, db=rows_of)
         except lmdb.Error as error:
             raise SetupError(f"cannot write to {self.folder} ({error}): make room, and start again") from None
         finally:

@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import sr25519
 from nacl.signing import SigningKey
 
+from satsuma_node.errors import SetupError
 from satsuma_pallets.primitives.hashing import blake2_256
 from satsuma_pallets.primitives.scale import codec_of
 
@@ -38,6 +40,16 @@ class AuthorityKeys:
             _, public, secret = sr25519.hard_derive_keypair((code, public, secret), b"")
             seed = blake2_256(codec_of(str).encode("Ed25519HDKD") + seed + code)
         return cls(public, secret, SigningKey(seed))
+
+    @classmethod
+    def load(cls, path: Path) -> "AuthorityKeys":
+        """From a file that holds a secret URI, and that only its owner can read."""
+        try:
+            if path.stat().st_mode & 0o077:
+                raise SetupError(f"others have access to the key file {path}: run chmod 600 on it")
+            return cls.from_uri(path.read_text(encoding="utf-8", errors="replace").strip())
+        except (OSError, ValueError) as error:
+            raise SetupError(f"cannot use the key file {path} ({error}): give another --key-file") from None
 
     @property
     def grandpa_public(self) -> bytes:

@@ -7,22 +7,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from satsuma_node.author import Author
-from satsuma_node.chain import Chain, block_rows
+from satsuma_node.chain import Chain, write_genesis
 from satsuma_node.database import Access, Database, Table
 from satsuma_node.errors import SetupError
 from satsuma_node.keys import DEV_NAMES, AuthorityKeys
 from satsuma_node.metrics import Metrics
 from satsuma_node.pool import Pool
+from satsuma_node.releases import remember_runtime
 from satsuma_node.sealing import Sealing
 from satsuma_node.spec import ChainSpec
 from satsuma_pallets.frame.api import RuntimeApi
 from satsuma_pallets.frame.executive import Executive
 from satsuma_pallets.frame.genesis import GenesisError, build_genesis
 from satsuma_pallets.frame.runtime import Runtime
-from satsuma_pallets.frame.version import CODE_KEY
-from satsuma_pallets.primitives.scale import encode
 from satsuma_pallets.primitives.trie import StateTrie, Trie
 from satsuma_pallets.runtimes import RUNTIMES
+from satsuma_pallets.upgrade import MigrationFailed, Upgrade
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Settings:
     sealing: Sealing | None
     """Without one, the node is read-only."""
     key_files: Sequence[Path] = ()
+    pruning: int | None = None
+    """How many of the newest states to keep. A new database without it keeps them all."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,6 @@ class Node:
 
     spec: ChainSpec
     runtime: Runtime
-    api: RuntimeApi
     chain: Chain
     pool: Pool
     sealing: Sealing | None
@@ -56,17 +57,17 @@ def open_node(settings: Settings) -> Iterator[Node]:
         raise SetupError(f"{spec.id} names the runtime {spec.runtime!r}: give one of {', '.join(RUNTIMES)}")
     runtime = RUNTIMES[spec.runtime]()
     executive = Executive(runtime)
-    api = RuntimeApi(executive)
     with _open_database(settings) as database:
         if database.last(Table.HEADERS) is None and not database.read_only:
-            _write_genesis(database, spec, runtime, api)
+            _write_genesis(database, settings, runtime)
         _check_spec(database, spec)
-        chain = Chain(database, executive)
-        _check_runtime(chain)
+        chain = Chain(database, executive, settings.pruning)
         pool = Pool(chain)
         metrics = Metrics(chain, pool)
         author = Author(chain, pool, _keyring(settings), metrics) if settings.sealing else None
-        yield Node(spec, runtime, api, chain, pool, settings.sealing, author, metrics)
+        if author is not None:
+            _take_over(author)
+        yield Node(spec, runtime, chain, pool, settings.sealing, author, metrics)
 
 
 @contextmanager
@@ -84,19 +85,14 @@ def _open_database(settings: Settings) -> Iterator[Database]:
         yield database
 
 
-def _write_genesis(database: Database, spec: ChainSpec, runtime: Runtime, api: RuntimeApi) -> None:
+def _write_genesis(database: Database, settings: Settings, runtime: Runtime) -> None:
+    spec = settings.spec
     try:
         block = build_genesis(runtime, spec.genesis, StateTrie(Trie(database.trie_node)))
     except GenesisError as error:
         raise SetupError(f"the genesis of {spec.id} is wrong ({error}): correct the chain spec") from None
-    database.write(
-        {
-            **block_rows(block, block.header, justification=None),
-            Table.META: {b"chain": spec.id.encode(), b"spec": spec.fingerprint()},
-            Table.VERSIONS: {runtime.version.code: encode(runtime.version)},
-            Table.METADATA: {runtime.version.code: api.metadata},
-        }
-    )
+    meta = {b"chain": spec.id.encode(), b"spec": spec.fingerprint()}
+    write_genesis(database, block, settings.pruning, {Table.META: meta})
 
 
 def _check_spec(database: Database, spec: ChainSpec) -> None:
@@ -108,23 +104,23 @@ def _check_spec(database: Database, spec: ChainSpec) -> None:
         )
 
 
-def _check_runtime(chain: Chain) -> None:
-    needed, ours = chain.head_state.get(CODE_KEY) or b"", chain.executive.runtime.version.code
-    if needed != ours and not chain.database.read_only:
-        raise SetupError(
-            f"the chain runs {needed.decode()} and this release implements {ours.decode()}: "
-            "use a release that has it, or --read-only"
-        )
+def _take_over(author: Author) -> None:
+    """If the chain has just moved to this runtime, migrate its state before any client reads it."""
+    chain = author.chain
+    with chain.reading(chain.head.number):
+        due = chain.executive.runtime[Upgrade].migration_due()
+    if due:
+        try:
+            author.seal(chain.executive.time_ms(chain.head_state) + 1, create_empty=True)
+        except MigrationFailed as error:
+            raise SetupError(f"this release cannot migrate {error}: use one that can") from None
+    remember_runtime(chain.database, RuntimeApi.of(chain.executive))
 
 
 def _keyring(settings: Settings) -> list[AuthorityKeys]:
     """A development chain's keys are well known, so it needs no file."""
     well_known = DEV_NAMES if settings.spec.chain_type == "Development" else ()
-    return [*map(_read_keys, settings.key_files), *(AuthorityKeys.from_uri(f"//{n}") for n in well_known)]
-
-
-def _read_keys(path: Path) -> AuthorityKeys:
-    try:
-        return AuthorityKeys.from_uri(path.read_text(encoding="utf-8", errors="replace").strip())
-    except (OSError, ValueError) as error:
-        raise SetupError(f"cannot use the key file {path} ({error}): give another --key-file") from None
+    return [
+        *map(AuthorityKeys.load, settings.key_files),
+        *(AuthorityKeys.from_uri(f"//{n}") for n in well_known),
+    ]

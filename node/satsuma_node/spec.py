@@ -42,10 +42,12 @@ class ChainSpec:
         except (ValueError, RecursionError) as error:
             raise SetupError(f"{source} is not a chain spec ({error}): see docs/node.md") from None
 
-    def write(self, path: Path) -> None:
+    def to_json(self) -> str:
         values = self.name, self.id, self.chain_type, self.runtime, dict(self.properties), dict(self.genesis)
-        document = {"format": FORMAT, **dict(zip(_FIELDS, values, strict=True))}
-        path.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
+        return json.dumps({"format": FORMAT, **dict(zip(_FIELDS, values, strict=True))}, indent=2)
+
+    def write(self, path: Path) -> None:
+        path.write_text(self.to_json() + "\n", encoding="utf-8")
 
     def with_genesis(self, **pallets: Mapping[str, Any]) -> "ChainSpec":
         """The same spec with some fields replaced: `spec.with_genesis(Sudo={"key": account})`."""

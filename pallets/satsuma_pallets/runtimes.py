@@ -28,12 +28,14 @@ from satsuma_pallets.system import System
 from satsuma_pallets.timestamp import Timestamp
 from satsuma_pallets.transaction_payment import TransactionPayment
 from satsuma_pallets.treasury import Treasury
+from satsuma_pallets.upgrade import Upgrade
 from satsuma_pallets.utility import Utility
 
 Pallets = list[tuple[int, type[Pallet]]]
 
 BASE: Pallets = [
     (0, System),
+    (5, Upgrade),  # Its migrations come before any other hook.
     (1, Timestamp),
     (2, Session),
     (3, Aura),

@@ -9,7 +9,7 @@ from satsuma_runtime.link import Link
 from satsuma_runtime.metadata import Metadata, read_metadata, storage_prefix
 from satsuma_runtime.values import Head
 
-_CODE = b":code"  # Small on these chains: it names the spec version.
+_WRITTEN_BY = storage_prefix("Upgrade", "WrittenBy")
 _NUMBER = storage_prefix("System", "Number")
 _NOW = storage_prefix("Timestamp", "Now")
 
@@ -50,12 +50,13 @@ class Snapshots:
         if block_hash in self._recent:
             self._recent.move_to_end(block_hash)
             return self._recent[block_hash]
-        values = self._fetch([_CODE, _NUMBER, _NOW, *ahead], block_hash)
+        values = self._fetch([_WRITTEN_BY, _NUMBER, _NOW, *ahead], block_hash)
         number, time_ms = (int.from_bytes(values[key] or b"", "little") for key in (_NUMBER, _NOW))
-        code = values[_CODE]
-        if code not in self._runtimes:
-            self._runtimes[code] = read_metadata(self._link.request("state_getMetadata", to_hex(block_hash)))
-        snapshot = Snapshot(Head(number, block_hash, time_ms), self._runtimes[code], values)
+        version = values[_WRITTEN_BY]
+        if version not in self._runtimes:  # A node gives a block's metadata for the runtime that follows it.
+            parent = self._link.request("chain_getBlockHash", max(number - 1, 0))
+            self._runtimes[version] = read_metadata(self._link.request("state_getMetadata", parent))
+        snapshot = Snapshot(Head(number, block_hash, time_ms), self._runtimes[version], values)
         self._recent[block_hash] = snapshot
         if len(self._recent) > _BLOCKS_KEPT:
             self._recent.popitem(last=False)

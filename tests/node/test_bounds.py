@@ -1,7 +1,10 @@
 """Bounds that are too large to reach in a test, lowered on a node inside this process."""
 
+import asyncio
 import json
 import random
+import socket
+from contextlib import closing
 from itertools import count
 
 import pytest
@@ -9,32 +12,20 @@ import pytest
 from satsuma_node import author, pool, state
 from satsuma_node.node import Settings, open_node
 from satsuma_node.pool import LAST_STATUSES, ImmediatelyDropped, Refused
-from satsuma_node.rpc import dispatch, errors, rehearsal
+from satsuma_node.rpc import dispatch, errors, rehearsal, server
 from satsuma_node.rpc.limits import MAX_BATCH_S
-from satsuma_node.rpc.modules import served_methods
 from satsuma_node.sealing import Manual
 from satsuma_node.spec import ChainSpec
 from satsuma_pallets.balances import Balances
-from tests.support.nodes import request, to_json
+from tests.support.inner_node import inner_node
+from tests.support.nodes import TIMEOUT_S, request, to_json
 from tests.support.wire import ALICE, BOB, CHARLIE, Wire
-
-
-class InnerNode:
-    """What `Wire` needs of a node, without a process or a socket."""
-
-    def __init__(self, node):
-        self.spec, self.pool, self.chain = node.spec, node.pool, node.chain
-        self.runtime = node.runtime
-        self.dispatcher = dispatch.Dispatcher(node, served_methods(node), allow_unsafe=True)
-
-    def rpc(self, method, *params):
-        return json.loads(self.dispatcher.answer(to_json(request(method, *params))))["result"]
 
 
 @pytest.fixture
 def node():
-    with open_node(Settings(ChainSpec.load("tangerine-dev"), None, Manual())) as opened:
-        yield InnerNode(opened)
+    with inner_node() as opened:
+        yield opened
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_PENDING", 2), ("MAX_PENDING_BYTES", 350)])
@@ -158,3 +149,24 @@ def test_a_rehearsal_that_overruns_is_refused_and_the_next_is_served(node, monke
 
     assert rehearse(BOB)["error"] == {"code": errors.OVERTIME, "message": "a rehearsal may take 0.3 s"}
     assert rehearse(ALICE)["result"][0]["ok"]
+
+
+def test_values_that_would_overflow_the_reply_are_refused_as_they_are_read(node, monkeypatch):
+    monkeypatch.setattr("satsuma_node.rpc.state.MAX_RESPONSE_BYTES", 1000)
+    key = Wire(node).account_key(ALICE.aura_public)
+    assert node.rpc("state_queryStorageAt", [key] * 5)
+    assert node.batch([("state_queryStorageAt", [key] * 10)])[0].code == errors.RESPONSE_TOO_LARGE
+
+
+def test_a_connection_that_sends_no_request_loses_its_place(monkeypatch):
+    monkeypatch.setattr(server, "REQUEST_TIMEOUT_S", 0.05)
+
+    async def stall(node, listener):
+        async with server.RpcServer(node, dispatcher=None, external=False, origins=()).listening(listener):
+            reader, writer = await asyncio.open_connection(*listener.getsockname())
+            with closing(writer):
+                writer.write(b"POST / HTTP/1.1\r\n")
+                return await asyncio.wait_for(reader.read(), TIMEOUT_S)
+
+    with open_node(Settings(ChainSpec.load("tangerine-dev"), None, Manual())) as node:
+        assert asyncio.run(stall(node, socket.create_server(("127.0.0.1", 0)))) == b""

@@ -9,7 +9,10 @@ from dataclasses import replace
 import pytest
 from eth_account import Account
 from substrateinterface import Keypair
+from typer.testing import CliRunner
 
+from satsuma_lab.cli import app
+from satsuma_lab.commands import Mistake
 from satsuma_node.errors import SetupError
 from satsuma_node.keys import DEV_NAMES, AuthorityKeys
 from satsuma_node.node import Settings, open_node
@@ -18,7 +21,10 @@ from satsuma_node.rpc.modules import served_methods
 from satsuma_node.sealing import Manual
 from satsuma_node.spec import SHIPPED, ChainSpec
 from satsuma_pallets.primitives.ss58 import parse_account
+from satsuma_runtime.addresses import to_ss58
+from tests.support.inner_node import inner_node
 from tests.support.nodes import refusal_of, request, to_json
+from tests.support.wire import ALICE, BOB, Wire
 
 DEV_PHRASE = "bottom drive obey lake curtain smoke basket hold race lonely fit walk"
 SECRET = "0x" + "5e" * 32 + "//validator"
@@ -96,6 +102,10 @@ def test_a_chain_of_ones_own_is_sealed_with_its_key_file(start_node, tmp_path):
     spec = replace(ChainSpec.load("tangerine-dev"), chain_type="Live")
     spec = spec.with_genesis(Session={"validators": [validator]})
     key_file = tmp_path / "key"
+    key_file.touch()
+    key_file.chmod(0o640)
+    assert "run chmod 600" in refusal_of("node", "--dev", "--rpc-port", "0", "--key-file", key_file)
+    key_file.chmod(0o600)
 
     for wrong in (SECRET + "2", SECRET[1:]):
         key_file.write_text(wrong)
@@ -116,3 +126,34 @@ def test_unsafe_methods_are_withheld_from_an_external_interface():
         assert b"is unsafe" in dispatcher.answer(to_json(request("engine_createBlock")))
         assert b"engine_" not in dispatcher.answer(to_json(request("rpc_methods")))
         assert node.chain.head.number == 0
+
+
+@pytest.mark.parametrize("template", ["satsuma-dev", "tangerine-dev"])
+def test_a_generated_key_and_spec_start_a_chain_that_trusts_no_well_known_key(tmp_path, template):
+    def printed(*arguments):
+        return CliRunner().invoke(app, ["node", *map(str, arguments)], catch_exceptions=False).stdout
+
+    key_file, spec_file, friend = tmp_path / "key", tmp_path / "spec.json", b"\x07" * 32
+    public = printed("generate-key", key_file)
+    secret, owner = key_file.read_text().strip(), parse_account(json.loads(public)["account"])
+    flags = "--chain", template, "--name", "My chain!", "--key-file", key_file, "--fund", "0x" + friend.hex()
+    spec_file.write_text(printed("build-spec", *flags))
+
+    with inner_node(spec_file, key_files=[key_file]) as node:
+        wire = Wire(node)
+        wire.submit(wire.transfer(AuthorityKeys.load(key_file), to=friend))
+        node.seal()
+        assert (node.spec.id, node.spec.chain_type) == ("my-chain", "Live")
+        assert wire.balance(friend) == 10**24 + 1
+        assert parse_account(node.spec.genesis["Sudo"]["key"]) == owner
+    for known in (ALICE, BOB):
+        assert known.grandpa_public.hex() not in spec_file.read_text()
+        assert to_ss58(known.aura_public) not in spec_file.read_text()
+    assert secret[2:] not in public + spec_file.read_text()
+    assert json.loads(printed("build-spec", "--chain", template))["id"] == template
+    with pytest.raises(Mistake, match="File exists"):
+        printed("generate-key", key_file)
+    with pytest.raises(Mistake, match="is not an account"):
+        printed("build-spec", *flags, "--root", "Alice")
+    with pytest.raises(Mistake, match="give --name and --key-file"):
+        printed("build-spec", "--name", "Keyless")

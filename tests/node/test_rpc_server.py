@@ -154,6 +154,18 @@ def test_subscriptions_have_a_limit_and_a_cancelled_one_frees_its_place(node):
         assert client.rpc("chain_subscribeNewHeads") not in held
 
 
+def test_the_keys_that_a_connection_watches_have_a_limit(node):
+    keys = [index.to_bytes(2) for index in range(limits.MAX_ITEMS)]
+    with Socket(node) as client:
+        held = [
+            client.rpc("state_subscribeStorage", keys) for _ in range(limits.MAX_WATCHED_KEYS // len(keys))
+        ]
+        with pytest.raises(RpcFailure, match="may watch 16384 storage keys"):
+            client.rpc("state_subscribeStorage", keys)
+        client.rpc("state_unsubscribeStorage", held[0])
+        assert client.rpc("state_subscribeStorage", keys) not in held
+
+
 def test_a_reader_that_falls_behind_is_dropped_and_delays_nobody(node):
     blocks = 80
     with Socket(node, sockopt=[(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 16)]) as slow:

@@ -57,3 +57,43 @@ def test_polkadot_js_reads_signs_and_follows_a_transfer_to_finality(start_node, 
     assert seen["author"] == author.ss58_address
     assert seen["engine"] == "FRNK"
     assert seen["headerHash"] == seen["justified"] == seen["blockHash"] == node.rpc("chain_getBlockHash", 1)
+
+
+def test_polkadot_js_does_what_the_apps_explorer_asks_of_it(start_node):
+    node = start_node(sealing="instant")
+
+    seen = run_script("polkadot/apps.js", {"url": node.url})
+
+    assert (seen["chainType"], seen["metadata"], seen["blockTimeMs"]) == ("Development", 15, 2000)
+    assert seen["best"] == [node.height()] * 2
+    assert seen["authors"] == [seen["root"]] == [seen["accountInfo"]] == [ALICE.ss58_address]
+    assert {"utility.BatchCompleted", "sudo.Sudid"} <= set(seen["sudoEvents"])
+    assert seen["innerCalls"] == ["forceSetBalance"] * 2
+    assert seen["remarkers"] == seen["signers"]
+    assert seen["fees"] == [str(ENDOWMENT - int(seen["transferable"]))] * 3
+    assert len(set(seen["weights"])) == 1
+    assert seen["dryRuns"] == [
+        {"ok": {"ok": []}},
+        {"ok": {"err": {"badOrigin": None}}},
+        {"err": {"invalid": {"stale": None}}},
+    ]
+    assert seen["nonce"] == 1
+    assert seen["undocumented"] == []
+    assert seen["proofNodes"] > 1
+
+
+@pytest.mark.parametrize("client", ["dedot", "papi"])
+def test_newer_clients_read_sign_and_follow_a_transfer_to_finality(start_node, client):
+    given = {"url": start_node(sealing="instant").url, "amount": str(AMOUNT), "bob": BOB.ss58_address}
+
+    seen = run_script(f"{client}/transfer.js", given)
+
+    assert seen.pop("estimatedFee") == seen.pop("paidFee")
+    assert seen == {
+        "metadata": "V15",
+        "balance": str(ENDOWMENT + AMOUNT),
+        "oldBalance": str(ENDOWMENT),
+        "nonce": 2,
+        "error": "InsufficientBalance",
+        "accounts": DEV_ACCOUNTS,
+    }

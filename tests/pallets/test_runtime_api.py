@@ -24,7 +24,7 @@ def chain():
 
 
 def ask(chain, name, data=b""):
-    return RuntimeApi(chain.executive).call(name, data, chain.head, chain.state_at())
+    return RuntimeApi.of(chain.executive).call(name, data, chain.head, chain.state_at())
 
 
 def validate(chain, raw):
@@ -36,18 +36,18 @@ def test_scalecodec_reads_every_pallet_from_the_metadata(name):
     runtime, oracle = RUNTIMES[name](), RuntimeConfigurationObject()
     oracle.update_type_registry(load_type_registry_preset("core"))
     metadata = oracle.create_scale_object(
-        "MetadataVersioned", ScaleBytes(RuntimeApi(Executive(runtime)).metadata)
+        "MetadataVersioned", ScaleBytes(RuntimeApi.of(Executive(runtime)).formats[14])
     )
     metadata.decode()
     declared = {pallet.name: pallet.index for pallet in runtime.pallets}
     assert {pallet.value["name"]: pallet.value["index"] for pallet in metadata.pallets} == declared
 
 
-def test_the_version_and_only_metadata_14_are_served(chain):
+def test_the_version_and_two_formats_of_metadata_are_served(chain):
     assert decode(RuntimeVersion, ask(chain, "Core_version")).spec_name == "test"
-    assert ask(chain, "Metadata_metadata_versions") == b"\x04" + u32(14)
+    assert ask(chain, "Metadata_metadata_versions") == b"\x08" + u32(14) + u32(15)
     assert ask(chain, "Metadata_metadata_at_version", u32(14)) == b"\x01" + ask(chain, "Metadata_metadata")
-    assert ask(chain, "Metadata_metadata_at_version", u32(15)) == b"\x00"
+    assert ask(chain, "Metadata_metadata_at_version", u32(16)) == b"\x00"
 
 
 def test_the_nonce_is_that_of_the_finished_block(chain):

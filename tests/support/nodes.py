@@ -25,12 +25,40 @@ class RpcFailure(Exception):
         self.code, self.message, self.data = error["code"], error["message"], error.get("data")
 
 
-class LiveNode:
+class RpcClient:
+    """Calls on a node whose `ask(body)` returns the reply as JSON."""
+
+    def batch(self, calls):
+        """Send `(method, *params)` tuples as one batch, and return each result or `RpcFailure`."""
+        requests = [request(*call, request_id=index) for index, call in enumerate(calls)]
+        replies = self.ask(to_json(requests))
+        return [RpcFailure(reply["error"]) if "error" in reply else reply["result"] for reply in replies]
+
+    def rpc(self, method, *params):
+        """`bytes` go as hex. An error is raised as `RpcFailure`."""
+        (result,) = self.batch([(method, *params)])
+        if isinstance(result, RpcFailure):
+            raise result
+        return result
+
+    def seal(self, blocks=1):
+        """Make blocks by hand, 2 s apart in chain time, and return the last one's hash as hex."""
+        for _ in range(blocks):
+            created = self.rpc("engine_createBlock", True, True, None)
+        return created["hash"]
+
+    def height(self):
+        return int(self.rpc("chain_getHeader")["number"], 16)
+
+
+class LiveNode(RpcClient):
     """`with LiveNode("tangerine-dev", genesis={"Sudo": {"key": bob}}) as node: node.seal()`
 
     `chain` is a shipped name or a `ChainSpec`, and `genesis` replaces fields of its pallets' sections.
     With a `base_path`, the chain outlives `stop()`, and `start()` continues it on the same port.
     """
+
+    program = SATSUMA
 
     def __init__(self, chain="satsuma-dev", *, sealing="manual", genesis=None, base_path=None, flags=()):
         spec = chain if isinstance(chain, ChainSpec) else ChainSpec.load(chain)
@@ -66,10 +94,14 @@ class LiveNode:
     def log(self):
         return self._log.read_text()
 
-    def start(self):
-        command = [*SATSUMA, "node", "--rpc-port", str(self.port), *self._arguments]
+    def launch(self):
+        """Start the process, and do not wait for it to answer."""
+        command = [*self.program, "node", "--rpc-port", str(self.port), *self._arguments]
         with self._log.open("ab") as log:
             self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
+
+    def start(self):
+        self.launch()
         answered, _, _ = select.select([self.process.stdout], [], [], TIMEOUT_S)
         address = answered and re.search(r"ws://127\.0\.0\.1:(\d+)", self.process.stdout.readline())
         if not address:
@@ -94,27 +126,8 @@ class LiveNode:
             response = connection.getresponse()
             return response.status, response.read()
 
-    def batch(self, calls):
-        """Send `(method, *params)` tuples as one batch, and return each result or `RpcFailure`."""
-        requests = [request(*call, request_id=index) for index, call in enumerate(calls)]
-        replies = json.loads(self.post(to_json(requests))[1])
-        return [RpcFailure(reply["error"]) if "error" in reply else reply["result"] for reply in replies]
-
-    def rpc(self, method, *params):
-        """`bytes` go as hex. An error is raised as `RpcFailure`."""
-        (result,) = self.batch([(method, *params)])
-        if isinstance(result, RpcFailure):
-            raise result
-        return result
-
-    def seal(self, blocks=1):
-        """Make blocks by hand, 2 s apart in chain time, and return the last one's hash as hex."""
-        for _ in range(blocks):
-            created = self.rpc("engine_createBlock", True, True, None)
-        return created["hash"]
-
-    def height(self):
-        return int(self.rpc("chain_getHeader")["number"], 16)
+    def ask(self, body):
+        return json.loads(self.post(body)[1])
 
 
 def refusal_of(*arguments):

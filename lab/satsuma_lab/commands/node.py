@@ -3,14 +3,20 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option, Typer
 
-from satsuma_lab.commands import Mistake
+from satsuma_lab.commands import Mistake, own_chain
 
 DEFAULT_SEALING = "2000"
 
+app = Typer(rich_markup_mode=None)
+app.command("generate-key")(own_chain.generate_key)
+app.command("build-spec")(own_chain.build_spec)
 
+
+@app.callback(invoke_without_command=True, subcommand_metavar="[COMMAND]")
 def node(
+    context: Context,
     chain: Annotated[
         str | None, Option(metavar="NAME|FILE", help="satsuma-dev, tangerine-dev, or a chain spec.")
     ] = None,
@@ -33,6 +39,10 @@ def node(
     key_file: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A validator's secret URI. Dev chains need none.")
     ] = None,
+    pruning: Annotated[
+        int | None,
+        Option(metavar="N", min=1, max=2**32, help="Keep the states of only the newest N blocks."),
+    ] = None,
     read_only: Annotated[
         bool, Option("--read-only", help="Serve a stored chain and change nothing.")
     ] = False,
@@ -43,7 +53,9 @@ def node(
         list[str] | None, Option(metavar="ORIGIN", help="A further web page that may call, or `all`.")
     ] = None,
 ) -> None:
-    """Run one node."""
+    """Run one node, or prepare a chain of your own."""
+    if context.invoked_subcommand:
+        return
     if dev:
         chain, tmp = chain or "satsuma-dev", tmp or base_path is None
     if chain is None:
@@ -75,7 +87,7 @@ def node(
         folder = None if tmp else base_path or user_data_path("satsuma") / "chains" / spec.id
         mode = None if read_only else parse_sealing(sealing or ("instant" if dev else DEFAULT_SEALING))
         run(
-            Settings(spec, folder, mode, key_file or ()),
+            Settings(spec, folder, mode, key_file or (), pruning),
             RpcSettings(rpc_port, rpc_external, rpc_cors or ()),
             announce,
         )

@@ -11,7 +11,7 @@ from aiohttp import WSMsgType, web
 from satsuma_node.node import Node
 from satsuma_node.rpc.dispatch import Dispatcher, to_json
 from satsuma_node.rpc.errors import TOO_MANY_SUBSCRIPTIONS, RpcError
-from satsuma_node.rpc.limits import MAX_BACKLOG_BYTES, MAX_SUBSCRIPTIONS
+from satsuma_node.rpc.limits import MAX_BACKLOG_BYTES, MAX_SUBSCRIPTIONS, MAX_WATCHED_KEYS
 from satsuma_node.rpc.methods import Cancel, Subscription
 
 
@@ -37,6 +37,7 @@ class Connection:
                         async with self._sending:  # A subscription's id goes out before its first news.
                             if reply := dispatcher.answer(message.data, self):
                                 await self._socket.send_frame(reply, WSMsgType.TEXT)
+                    await asyncio.sleep(0)  # Messages that have piled up must not keep the node from sealing.
         finally:
             notifier.cancel()
             for sink in list(self._subscriptions.values()):
@@ -60,6 +61,9 @@ class Connection:
         sink.cancel()
         return True
 
+    def watched_keys(self) -> int:
+        return sum(sink.keys for sink in self._subscriptions.values())
+
     def notify(self, message: bytes) -> None:
         if self._backlog_bytes > MAX_BACKLOG_BYTES:
             self._transport.abort()  # A polite close would wait behind what the client has not read.
@@ -81,6 +85,7 @@ class Connection:
 
 class _Sink:
     cancel: Cancel
+    keys = 0
 
     def __init__(self, connection: Connection, subscription_id: str, notification: str) -> None:
         self._connection = connection
@@ -93,6 +98,11 @@ class _Sink:
 
     def close(self) -> None:
         self._connection.unsubscribe(self.notification, self.id)
+
+    def watch_keys(self, count: int) -> None:
+        if self._connection.watched_keys() + count > MAX_WATCHED_KEYS:
+            raise RpcError(TOO_MANY_SUBSCRIPTIONS, f"a connection may watch {MAX_WATCHED_KEYS} storage keys")
+        self.keys = count
 
     def client_follows(self, notification: str) -> bool:
         return self._connection.following[notification] > 0

@@ -10,10 +10,11 @@ MAX_CALL_S = 10
 """Of CPU time, for a call that runs the runtime."""
 MAX_CONNECTIONS = 256
 MAX_SUBSCRIPTIONS = 1024
-"""For each connection."""
+MAX_WATCHED_KEYS = 16_384
+"""For each connection, like the last: every block costs the node a read of each."""
 MAX_BACKLOG_BYTES = 8 << 20
 """A connection that leaves more notifications than this unread is closed."""
 MAX_ITEMS = 1000
 """In a list that is a parameter, and in a page of keys."""
 REQUEST_TIMEOUT_S = 30
-"""For the body of an HTTP request to arrive."""
+"""For an HTTP request to begin on an idle connection, and again for its body to arrive."""

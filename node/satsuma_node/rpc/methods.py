@@ -29,6 +29,9 @@ class Sink(Protocol):
     def close(self) -> None:
         """End the subscription from the node's side."""
 
+    def watch_keys(self, count: int) -> None:
+        """Count these against the connection's limit until the subscription ends, or raise `RpcError`."""
+
     def client_follows(self, notification: str) -> bool:
         """Whether the same connection has a subscription of this kind."""
 

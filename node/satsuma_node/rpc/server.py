@@ -45,7 +45,9 @@ class RpcServer:
     async def listening(self, listener: socket.socket) -> AsyncIterator[None]:
         loop = asyncio.get_running_loop()
         request = partial(web.BaseRequest, loop=loop, client_max_size=MAX_REQUEST_BYTES)
-        http = web.Server(self._handle, request_factory=request, access_log=None)
+        http = web.Server(
+            self._handle, request_factory=request, access_log=None, keepalive_timeout=REQUEST_TIMEOUT_S
+        )
         self._node.metrics.connections.set_function(lambda: len(http.connections))
         server = await loop.create_server(
             lambda: http() if len(http.connections) < MAX_CONNECTIONS else _Busy(), sock=listener

@@ -18,6 +18,9 @@ class Pallet:
     calls and hooks. Docstrings become metadata.
     """
 
+    storage_version = 0
+    """Raise it when stored values change their layout, and convert them in `migrate_to`."""
+
     class Genesis(Record):
         """The pallet's section of a chain spec."""
 
@@ -35,6 +38,10 @@ class Pallet:
 
     def on_genesis(self, genesis: Any) -> None:
         """Write the first state, from this pallet's `Genesis`."""
+
+    def migrate_to(self, version: int) -> None:
+        """Convert storage from the layout before `version`. It runs once, before any other hook sees it."""
+        raise NotImplementedError(f"nothing migrates it to version {version}")
 
     def on_initialize(self) -> None:
         """Runs before a block's extrinsics. The block's time is not set yet."""

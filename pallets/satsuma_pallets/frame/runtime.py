@@ -10,7 +10,7 @@ from satsuma_pallets.frame.origin import Origin
 from satsuma_pallets.frame.outer import OuterEnum, pallet_enums
 from satsuma_pallets.frame.pallet import Pallet
 from satsuma_pallets.frame.state import State
-from satsuma_pallets.frame.version import RuntimeVersion
+from satsuma_pallets.frame.version import SPEC_VERSION, RuntimeVersion
 from satsuma_pallets.primitives.codec import Codec
 from satsuma_pallets.primitives.scale import Codecs
 
@@ -22,9 +22,11 @@ class Runtime:
 
     state: State
 
-    def __init__(self, name: str, pallets: Sequence[tuple[int, type[Pallet]]]) -> None:
+    def __init__(
+        self, name: str, pallets: Sequence[tuple[int, type[Pallet]]], spec_version: int = SPEC_VERSION
+    ) -> None:
         self.name = name
-        self.version = RuntimeVersion.of(name)
+        self.version = RuntimeVersion.of(name, spec_version)
         self.codecs = Codecs()
         calls, events = OuterEnum(f"{name}_runtime::RuntimeCall"), OuterEnum(f"{name}_runtime::RuntimeEvent")
         self.call_codec: Codec[RuntimeCall] = calls.codec

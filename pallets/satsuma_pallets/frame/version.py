@@ -16,6 +16,7 @@ TRANSACTION_VERSION = 1
 API_VERSIONS = {
     "Core": 5,
     "Metadata": 2,
+    "BlockBuilder": 6,
     "AccountNonceApi": 1,
     "TransactionPaymentApi": 4,
     "TaggedTransactionQueue": 3,
@@ -33,12 +34,12 @@ class RuntimeVersion(Record, path="sp_version::RuntimeVersion"):
     system_version: U8
 
     @classmethod
-    def of(cls, name: str) -> "RuntimeVersion":
+    def of(cls, name: str, spec_version: int = SPEC_VERSION) -> "RuntimeVersion":
         return cls(
             spec_name=name,
             impl_name="satsuma-python",
             authoring_version=1,
-            spec_version=SPEC_VERSION,
+            spec_version=spec_version,
             impl_version=1,
             apis=[(blake2b(api.encode(), digest_size=8).digest(), n) for api, n in API_VERSIONS.items()],
             transaction_version=TRANSACTION_VERSION,
@@ -47,5 +48,9 @@ class RuntimeVersion(Record, path="sp_version::RuntimeVersion"):
 
     @property
     def code(self) -> bytes:
-        """What stands under `:code`. There is no Wasm, so it names the rules instead of holding them."""
-        return f"{self.spec_name}-{self.spec_version}".encode()
+        return code_of(self.spec_name, self.spec_version)
+
+
+def code_of(name: str, spec_version: int) -> bytes:
+    """What stands under `:code`. There is no Wasm, so it names the rules instead of holding them."""
+    return f"{name}-{spec_version}".encode()

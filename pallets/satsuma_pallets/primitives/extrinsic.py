@@ -36,6 +36,20 @@ MultiAddress = Annotated[bytes, _address_codec()]
 """An account, where clients send a `MultiAddress`. Of its variants, only `Id` exists here."""
 
 
+def _extrinsic_codec() -> Codec[bytes]:
+    body = codec_of(bytes)
+
+    def read(data: bytes, position: int) -> tuple[bytes, int]:
+        _, end = body.read(data, position)
+        return data[position:end], end
+
+    return Codec(bytes, read, body.shape)
+
+
+Extrinsic = Annotated[bytes, _extrinsic_codec()]
+"""A whole extrinsic as an argument. Its length is part of the value."""
+
+
 @dataclass(frozen=True, slots=True)
 class Era:
     """When an extrinsic is valid: for `period` blocks from a birth whose number is `phase` modulo `period`.
