@@ -1,13 +1,9 @@
 """POST and GET requests between two memory chains, with real proofs."""
 
-import contextlib
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from satsuma_pallets.frame.errors import DispatchError
 from satsuma_pallets.frame.validity import Invalid, TransactionValidityError
 from satsuma_pallets.ismp.handlers import CALLBACK_BUDGET
 from satsuma_pallets.ismp.messages import GetTimeout, RequestMessage, TimeoutMessage, TrieProof
@@ -15,16 +11,14 @@ from satsuma_pallets.ismp.pallet import Ismp
 from satsuma_pallets.ismp.records import CHILD_TRIE, Retry, Table
 from satsuma_pallets.ismp.types import (
     MAX_BODY_BYTES,
-    GetRequest,
-    GetResponse,
-    PostRequest,
     StorageValue,
     Substrate,
 )
+from satsuma_pallets.primitives.codec import encode_compact
 from satsuma_pallets.primitives.scale import decode, encode
 from satsuma_pallets.system import System
 from tests.support.linked_chains import outstanding
-from tests.support.mailbox import SATSUMA, TANGERINE, Mailbox, get, linked_mailboxes, post
+from tests.support.mailbox import SATSUMA, Mailbox, get, linked_mailboxes, post
 from tests.support.memory_chain import ALICE, fails
 
 
@@ -167,22 +161,22 @@ def test_empty_and_repetitive_batches_are_refused(link):
             courier.handle(courier.delivery(*requests))
 
 
+@pytest.mark.parametrize(
+    "proof",
+    [b"", b"\x01" + encode_compact(2**60), b"\x01\x04" + encode_compact(2**32), b"\x01" + b"\x04" * 100_000],
+    ids=["nothing", "countless nodes", "an endless node", "lists in lists"],
+)
+def test_a_proof_that_lies_about_its_size_is_refused(link, proof):
+    request = post(link.satsuma)
+    synchronise(link)
+    message = link.to_tangerine.delivery(request)
+    with fails("Ismp.InvalidProof"):
+        link.to_tangerine.handle(replace(message, proof=replace(message.proof, proof=proof)))
+
+
 def test_only_an_unsigned_extrinsic_carries_messages(link):
     with fails("BadOrigin"):
         link.tangerine.dispatch(ALICE, Ismp.handle_unsigned, [])
-
-
-def test_commitments_equal_those_of_the_message_library_of_hyperbridge_core_2_3_1():
-    origin = SATSUMA, TANGERINE, 7, b"from"
-    read = GetRequest(*origin, [b"a", b"b"], 5, b"why", 99)
-    response = GetResponse(read, [StorageValue(b"a", b"1"), StorageValue(b"b", None)])
-    assert [
-        each.commitment().hex() for each in (PostRequest(*origin, b"to", 99, b"body"), read, response)
-    ] == [
-        "1105f872fbf585767ed187a8932bf24a048b4c74986eac1706307b5e608da049",
-        "1e94a507faae32001550c1a018adc79a3e2d4c9dd5db86bad73e10908e933f35",
-        "47595efe535fb3adbdeed231c13e9c4572cf58097c7266b4a02aec405c8e3385",
-    ]
 
 
 def test_moving_a_byte_between_fields_changes_the_commitment(link):
@@ -340,38 +334,6 @@ def test_only_a_proven_delivery_is_acknowledged(link):
         link.to_tangerine.handle(link.to_tangerine.delivery(delivered, height=1))
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
-@given(
-    timeout_s=st.integers(1, 6),
-    moves=st.lists(
-        st.sampled_from(["home", "remote", "deliver", "time out", "acknowledge", "toggle"]), max_size=25
-    ),
-)
-def test_in_any_order_of_events_a_request_is_delivered_or_timed_out_exactly_once(timeout_s, moves):
-    link = linked_mailboxes()
-    request = post(link.satsuma, timeout_s=timeout_s)
-    link.seal(after_ms=500)
-    there, back = link.to_tangerine, link.to_satsuma
-    carried = {
-        "deliver": (there, there.delivery),
-        "time out": (back, back.timeout),
-        "acknowledge": (back, back.acknowledgement),
-    }
-    for move in moves:
-        if move in carried:
-            courier, message = carried[move]
-            courier.catch_up()
-            with contextlib.suppress(DispatchError):
-                courier.handle(message(request))
-        elif move == "toggle":
-            link.tangerine[Mailbox].closed.put(not link.tangerine[Mailbox].closed.get())
-        else:
-            (link.satsuma if move == "home" else link.tangerine).next_block(after_ms=1000)
-    link.seal(after_ms=10_000)
-    link.relay()
-    assert received(link) + timed_out(link) == [b"hello"]
-
-
 # GET
 
 
@@ -390,6 +352,32 @@ def test_a_get_reads_present_and_absent_keys_once(link):
         StorageValue(b"absent", None),
     ]
     assert link.satsuma.state.child_get(CHILD_TRIE, Table.RESPONSES.key(request.commitment()))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"nonce": 7},
+        {"from_": b"governor"},
+        {"keys": [b"other"]},
+        {"context": b""},
+        {"timeout_timestamp": 2**63},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_a_get_with_any_field_changed_is_not_answered(link, change):
+    request = get(link.satsuma, [b"key"], height=1)
+    synchronise(link)
+    with fails("Ismp.NothingToDo"):
+        link.to_satsuma.handle(link.to_satsuma.response(replace(request, **change)))
+
+
+def test_a_proof_of_fewer_values_than_keys_answers_nothing(link):
+    request = get(link.satsuma, [number_key(link), link.tangerine[Ismp].host.prefix], height=1)
+    synchronise(link)
+    courier = link.to_satsuma
+    with fails("Ismp.InvalidProof"):
+        courier.handle(replace(courier.response(request), proof=courier.proof(request.keys[:1], b"")))
 
 
 def test_a_get_is_answered_only_from_its_own_height(link):

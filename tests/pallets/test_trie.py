@@ -122,6 +122,20 @@ def test_a_proof_shows_presence_and_absence_and_needs_each_of_its_nodes(changes,
             list(map(truncated.get, asked))
 
 
+def test_children_held_inside_their_parent_are_proven_by_that_node_alone():
+    trie, entries = grow({b"\x10": b"a", b"\x20": b"b"})
+    (root,) = prove(trie, list(entries))
+    proof = Proof(trie.root, [root])
+    assert [proof.get(key) for key in (b"\x10", b"\x20", b"\x30")] == [b"a", b"b", None]
+
+
+def test_a_partial_key_of_odd_length_is_not_taken_for_its_padded_form():
+    trie, entries = grow({b"\x1a\xbc": b"x" * 33, b"\x2a\xbc": b"y" * 33})  # Each leaf holds the nibbles abc.
+    aliases = [b"\x0a\xbc", b"\x10\xab", b"\x10\xab\xc0", b"\x1a\xbc\x00", b"\x1a"]
+    proof = Proof(trie.root, prove(trie, [*entries, *aliases]))
+    assert [proof.get(key) for key in [*entries, *aliases]] == [*entries.values(), *[None] * len(aliases)]
+
+
 def test_an_empty_value_is_not_absence():
     trie, _ = grow({b"empty": b"", b"other": b"x"})
     proof = Proof(trie.root, prove(trie, [b"empty", b"emptier"]))
