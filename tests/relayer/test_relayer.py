@@ -8,6 +8,7 @@ from satsuma_relayer import Relayer, lane, work
 from satsuma_runtime import Call, Chain, LinkDown, sudo
 from satsuma_runtime.ismp import GetRequest, Ismp, PostRequest
 from satsuma_runtime.metadata import storage_prefix
+from tests.support.backlog import Drained, drain, pile_up
 from tests.support.host_calls import ACCEPTING, RECIPIENTS, REVERTING, SATSUMA, TANGERINE, get, post, submit
 from tests.support.linked_nodes import linked_nodes
 
@@ -212,6 +213,11 @@ def test_a_backlog_drains_in_batches_starves_nothing_new_and_leaves_nothing_outs
     assert {(2, sent[0]), (2, sent[-1])} < set(handled)
     assert max(delay for delay, _ in handled) == 5
     assert Ismp(link.satsuma).outstanding(TANGERINE) == []
+
+
+def test_a_request_sent_behind_several_full_batches_arrives_in_the_next_block(link):
+    drained = drain(link, pile_up(link, 2100))
+    assert drained == Drained(blocks=3, fresh_waits=[1, 1, 1])
 
 
 def test_a_request_waits_out_the_challenge_period(link, reset_client):
