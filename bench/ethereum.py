@@ -2,7 +2,7 @@
 
 Both get the same signed transactions over one kept-alive HTTP connection, and neither syncs to disk.
 Batched, 1,000 are sent at once and sealed by hand. One a block, the server seals at once, and each receipt
-is awaited before the next is sent. A rate is by the wall clock, with the rate by the server's CPU time after it.
+is awaited before the next is sent. Rates are by the wall clock, and in brackets by the server's CPU time.
 """
 
 import argparse
@@ -182,9 +182,8 @@ def main() -> None:
     print("| Measure | Node | anvil | Ratio |\n| --- | --- | --- | --- |")
     for name, rate in ours.items():
         peer = anvils.get(name, anvils["Value transfers, batched"])
-        print(
-            f"| {name} | {rate} | {peer} | {rate.by_wall / peer.by_wall:.2f} ({rate.by_cpu / peer.by_cpu:.2f}) |"
-        )
+        ratio = f"{rate.by_wall / peer.by_wall:.2f} ({rate.by_cpu / peer.by_cpu:.2f})"
+        print(f"| {name} | {rate} | {peer} | {ratio} |")
 
 
 if __name__ == "__main__":

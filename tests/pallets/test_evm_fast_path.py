@@ -14,7 +14,7 @@ from tests.support.memory_chain import MemoryChain, base_runtime
 EDGES = [0, 1, 31, 32, 33, 255, 256, 257, 2**255, 2**256 - 1]
 WORDS = st.sampled_from(EDGES) | st.integers(0, 2**256 - 1)
 PUSHES = WORDS.map(lambda word: b"\x7f" + word.to_bytes(32))
-ARITHMETIC = bytes.fromhex("01 02 03 10 11 14 15 16 17 19 1b 1c")
+ARITHMETIC = bytes.fromhex("01 02 03 04 06 10 11 12 13 14 15 16 17 18 19 1b 1c")
 OPCODES = ARITHMETIC + bytes.fromhex("33 50 58 59 5a 5f 80 81 8f 90 91 9f")
 OPERATIONS = st.sampled_from(OPCODES).map("{:02x}".format)
 MEMORY = st.builds("60{:02x}{}".format, st.integers(0, 100), st.sampled_from(["51", "52"]))

@@ -1,10 +1,10 @@
 """anvil, to compare with, and cast."""
 
-import re
 import subprocess
 import tempfile
 import time
-from pathlib import Path
+
+import psutil
 
 from tests.support.javascript import PROJECTS, install
 from tests.support.nodes import TIMEOUT_S, LiveNode
@@ -26,18 +26,17 @@ class Anvil:
 
     def __enter__(self):
         self._home = tempfile.TemporaryDirectory(prefix="anvil-")
-        log = Path(self._home.name, "log")
-        with log.open("wb") as output:
-            command = [_binary("anvil"), "--port", "0", *self._flags]
-            self.process = subprocess.Popen(command, stdout=output, env={"HOME": self._home.name})
+        command = [_binary("anvil"), "--port", "0", "--quiet", *self._flags]
+        self.process = subprocess.Popen(command, env={"HOME": self._home.name})
         deadline = time.monotonic() + TIMEOUT_S
-        while not (address := re.search(r"Listening on 127\.0\.0\.1:(\d+)\n", log.read_text())):
-            if self.process.poll() is not None or time.monotonic() > deadline:
-                self.__exit__()
-                raise RuntimeError("anvil did not start")
+        while self.process.poll() is None and time.monotonic() < deadline:
+            for each in psutil.Process(self.process.pid).net_connections():  # Quiet, it names no port.
+                if each.status == psutil.CONN_LISTEN:
+                    self.port = each.laddr.port
+                    return self
             time.sleep(0.02)
-        self.port = int(address[1])
-        return self
+        self.__exit__()
+        raise RuntimeError("anvil did not start")
 
     def __exit__(self, *_):
         self.process.kill()

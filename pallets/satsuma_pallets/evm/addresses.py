@@ -1,5 +1,6 @@
 """How Ethereum addresses and Substrate accounts name each other, and where contracts land."""
 
+from satsuma_pallets.evm import rlp
 from satsuma_pallets.primitives.hashing import keccak_256
 
 ZERO_ADDRESS = bytes(20)
@@ -21,9 +22,7 @@ def padded_account(address: bytes) -> bytes:
 
 
 def create_address(creator: bytes, nonce: int) -> bytes:
-    import rlp
-
-    return keccak_256(rlp.encode([creator, nonce]))[12:]
+    return keccak_256(rlp.encode([creator, rlp.digits(nonce)]))[12:]
 
 
 def create2_address(init: bytes, salt: bytes) -> bytes:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from Crypto.Hash import RIPEMD160
@@ -19,6 +20,7 @@ from satsuma_pallets.evm.precompile import Caller, GasExhausted, Precompile, Ref
 from satsuma_pallets.evm.program import Program, advance
 from satsuma_pallets.evm.types import MAX_INIT_CODE_BYTES, Message, Outcome, Status
 from satsuma_pallets.evm.world import World
+from satsuma_pallets.primitives.hashing import keccak_256
 
 RECURSION_LIMIT = 12 * 1024
 """Enough for 1,024 nested calls. Importing `eth` sets 100,000, at which deep JSON overflows the C stack."""
@@ -173,6 +175,18 @@ def _ripemd_160(computation: Any) -> None:
     computation.output = RIPEMD160.new(data).digest().rjust(32, b"\x00")
 
 
+def _keccak(computation: Any) -> None:
+    """Nearly every hash is of a mapping's key, which a contract asks for again and again."""
+    start, size = computation.stack_pop_ints(2)
+    computation.extend_memory(start, size)
+    computation.consume_gas(6 * ((size + 31) // 32), "KECCAK256")
+    data = computation.memory_read_bytes(start, size)
+    computation.stack_push_bytes(_slot_of(data) if size == 64 else keccak_256(data))
+
+
+_slot_of = lru_cache(maxsize=4096)(keccak_256)
+
+
 def _disabled(computation: Any) -> None:
     raise InvalidInstruction("this chain has no blobs")
 
@@ -188,6 +202,7 @@ def _built_ins() -> dict[bytes, _Logic]:
 
 def _opcodes() -> list[_Logic]:
     table: dict[int, Any] = dict(CancunComputation.opcodes)
+    table[opcode_values.SHA3] = as_opcode(_keccak, "KECCAK256", 30)
     # py-evm's own entry also prints a deprecation warning.
     table[opcode_values.SELFDESTRUCT] = as_opcode(
         ensure_no_static(selfdestruct_eip6780), "SELFDESTRUCT", 5000

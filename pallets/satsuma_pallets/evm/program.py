@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 _WORD = 2**256 - 1
+_SIGN = 2**255
 _STACK_LIMIT = 1024
 _JUMPDEST_OPCODE = 0x5B
 
@@ -19,15 +20,22 @@ _OTHER, _PUSH, _DUP, _SWAP, _BINARY, _POP, _JUMPDEST, _JUMP, _JUMPI, _ISZERO, _M
 
 _OPERATORS: dict[int, Callable[[int, int], int]] = {
     0x01: operator.add,
+    0x02: operator.mul,
     0x03: operator.sub,
+    0x04: lambda dividend, divisor: divisor and dividend // divisor,
+    0x06: lambda dividend, divisor: divisor and dividend % divisor,
     0x10: operator.lt,
     0x11: operator.gt,
+    0x12: lambda left, right: left ^ _SIGN < right ^ _SIGN,
+    0x13: lambda left, right: left ^ _SIGN > right ^ _SIGN,
     0x14: operator.eq,
     0x16: operator.and_,
     0x17: operator.or_,
+    0x18: operator.xor,
     0x1B: lambda shift, word: word << min(shift, 256),
     0x1C: lambda shift, word: word >> min(shift, 256),
 }
+_MULTIPLICATIVE = 0x02, 0x04, 0x06
 
 _KNOWN = {
     0x15: (_ISZERO, 3, 0),
@@ -41,7 +49,7 @@ _KNOWN = {
     **{0x5F + size: (_PUSH, 3, size) for size in range(1, 33)},
     **{0x80 + n: (_DUP, 3, -1 - n) for n in range(16)},
     **{0x90 + n: (_SWAP, 3, -2 - n) for n in range(16)},
-    **{opcode: (_BINARY, 3, opcode) for opcode in _OPERATORS},
+    **{opcode: (_BINARY, 5 if opcode in _MULTIPLICATIVE else 3, opcode) for opcode in _OPERATORS},
 }
 
 _STEPS = [_KNOWN.get(opcode, (_OTHER, 0, 0)) for opcode in range(256)]

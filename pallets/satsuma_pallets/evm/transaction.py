@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
 
 from coincurve import PublicKey
 
+from satsuma_pallets.evm import rlp
 from satsuma_pallets.evm.addresses import create_address
 from satsuma_pallets.evm.types import AccessList, Message
 from satsuma_pallets.primitives.codec import Codec, DecodeError, blob
@@ -110,22 +110,17 @@ class Transaction(Intent):
         return min(self.max_fee, base_fee + self.max_tip)
 
 
+@lru_cache(maxsize=1)  # The RPC reads a transaction, and then at once the pool does.
 def decode_transaction(raw: bytes) -> Transaction:
     """Raises `DecodeError`. It checks the form alone, and not the signature."""
-    from rlp import RLPException, decode_lazy
-    from rlp.codec import encode_raw
-
     if not 0 < len(raw) <= MAX_TRANSACTION_BYTES:
         raise DecodeError(f"a transaction is 1 to {MAX_TRANSACTION_BYTES} bytes, not {len(raw)}")
     if raw[0] < 0xC0 and raw[0] not in (Kind.AccessList, Kind.FeeCap):
         raise DecodeError(f"transaction type {raw[0]} is not supported: use legacy, 1 or 2")
     kind, prefix = (Kind.Legacy, b"") if raw[0] >= 0xC0 else (Kind(raw[0]), raw[:1])
-    try:
-        items = _unfold(decode_lazy(raw[len(prefix) :]), depth=4)
-    except (RLPException, IndexError, AssertionError):  # The last: an item overruns its list.
-        raise DecodeError("the transaction is not RLP") from None
-    if not isinstance(items, list) or len(items) != len(_FIELDS[kind]) or prefix + encode_raw(items) != raw:
-        raise DecodeError(f"expected canonical RLP of {', '.join(_FIELDS[kind])}")
+    items = rlp.decode(raw[len(prefix) :], max_depth=4)
+    if not isinstance(items, list) or len(items) != len(_FIELDS[kind]):
+        raise DecodeError(f"expected an RLP list of {', '.join(_FIELDS[kind])}")
 
     fields = dict(zip(_FIELDS[kind], items, strict=True))
     signed, v = items[:-3], _integer(fields["v"], 9)
@@ -134,7 +129,7 @@ def decode_transaction(raw: bytes) -> Transaction:
         chain_id = _integer(fields["chain_id"], 8)
     elif v >= 35:  # EIP-155
         chain_id = (v - 35) // 2
-        signed += [chain_id.to_bytes(9).lstrip(b"\x00"), b"", b""]
+        signed += [rlp.digits(chain_id), b"", b""]
     else:
         chain_id = None
     return Transaction(
@@ -152,17 +147,8 @@ def decode_transaction(raw: bytes) -> Transaction:
         v=v,
         r=_integer(fields["r"]),
         s=_integer(fields["s"]),
-        signed_hash=keccak_256(prefix + encode_raw(signed)),
+        signed_hash=keccak_256(prefix + rlp.encode(signed)),
     )
-
-
-def _unfold(item: Any, depth: int) -> Any:
-    """Lazily and to a set depth, since eager decoding takes memory by the square of the nesting."""
-    if isinstance(item, bytes):
-        return item
-    if depth == 0:
-        raise DecodeError("the transaction's lists nest too deeply")
-    return [_unfold(each, depth - 1) for each in item]
 
 
 def _string(item: object, size: int | None = None) -> bytes:
