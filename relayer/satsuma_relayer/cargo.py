@@ -20,12 +20,14 @@ class Cargo:
     def __init__(self, chain: Ismp, peer: Ismp, updates: Sequence[Finality], label: bytes) -> None:
         self.messages: list[messages.Message] = []
         self.counts = Counter[str]()
+        self.commitments: set[bytes] = set()
+        """Of the requests that its messages are about."""
         self.unanswerable: list[bytes] = []
         """GET requests for which no acceptable proof exists. They can only time out."""
         self._chain, self._peer, self._updates, self._label = chain, peer, updates, label
         self._room = MAX_BYTES
         for update in updates:
-            self._add("consensus", messages.consensus(update, label), 1, len(update.encoded))
+            self._add("consensus", messages.consensus(update, label), len(update.encoded))
 
     def load(self, work: Work, here: Status, there: Status) -> None:
         """Add work for the chain at `here`, proven against the peer's block `there`."""
@@ -33,21 +35,20 @@ class Cargo:
         if batch := batch_of(work.deliveries):
             proof = peer.prove_commitments(batch.commitments, there)
             message = messages.delivery(peer.requests(batch.commitments), proof, self._label)
-            self._add("deliveries", message, len(batch.commitments), batch.size + len(proof.encoded))
+            self._add("deliveries", message, batch.size + len(proof.encoded), batch.commitments)
         if batch := batch_of(work.timeouts):
             proof = peer.prove_receipts(batch.commitments, there)
             message = messages.post_timeout(chain.requests(batch.commitments), proof)
-            self._add("timeouts", message, len(batch.commitments), batch.size + len(proof.encoded))
+            self._add("timeouts", message, batch.size + len(proof.encoded), batch.commitments)
         if batch := batch_of(work.get_timeouts):
             message = messages.get_timeout(chain.requests(batch.commitments))
-            self._add("timeouts", message, len(batch.commitments), batch.size)
+            self._add("timeouts", message, batch.size, batch.commitments)
         for request in work.responses[:MAX_RESPONSES]:
             self._respond(request, here, there)
         if commitments := [each.commitment for each in work.acknowledgements[:MAX_REQUESTS]]:
             proof = peer.prove_receipts(commitments, there)
             message = messages.acknowledgement(commitments, proof)
-            count = len(commitments)
-            self._add("acknowledgements", message, count, 32 * count + len(proof.encoded))
+            self._add("acknowledgements", message, 32 * len(commitments) + len(proof.encoded), commitments)
 
     def _respond(self, request: Outstanding, here: Status, there: Status) -> None:
         """Each GET has a message of its own, so one that cannot be proven holds back no other."""
@@ -65,10 +66,15 @@ class Cargo:
             self.unanswerable.append(request.commitment)
             return
         size = request.size + len(proof.encoded) + _HEADER_BYTES * len(ancestry)
-        self._add("responses", messages.response([get], proof, ancestry, self._label), 1, size)
+        self._add(
+            "responses", messages.response([get], proof, ancestry, self._label), size, [request.commitment]
+        )
 
-    def _add(self, kind: str, message: messages.Message, count: int, size: int) -> None:
+    def _add(
+        self, kind: str, message: messages.Message, size: int, commitments: Sequence[bytes] = ()
+    ) -> None:
         if size <= self._room:
             self._room -= size
             self.messages.append(message)
-            self.counts[kind] += count
+            self.counts[kind] += len(commitments) or 1
+            self.commitments.update(commitments)

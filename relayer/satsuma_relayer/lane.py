@@ -4,8 +4,9 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from satsuma_relayer.backlog import Backlog
+from satsuma_relayer.backlog import Backlog, Entry
 from satsuma_relayer.cargo import Cargo
+from satsuma_relayer.quarantine import Quarantine
 from satsuma_relayer.work import Work, due
 from satsuma_runtime import Refused
 from satsuma_runtime.ismp import Client, Finality, Ismp, Status, messages
@@ -42,14 +43,14 @@ class Reading:
     waiting: int
     """Requests to it that it has not received."""
     set_aside: int
-    """Those among them whose callback has failed. The chain says when each may be tried again."""
+    """Those among them whose callback has failed, or whose batch the node has dropped."""
     lag_blocks: int
     fault: str | None
     """Why its light client takes no proof."""
 
 
 class Lane:
-    """It does not track what is in flight. Until a chain moves, a step builds the very same extrinsic,
+    """It waits for no batch to land. Until a chain moves, a step builds the very same extrinsic,
     which the pool holds only once; and a chain passes over whatever it has already settled.
     """
 
@@ -57,6 +58,7 @@ class Lane:
         self._chain, self._peer, self._label = chain, peer, label
         self._inbound, self._outbound = inbound, outbound
         self._unanswerable: set[bytes] = set()
+        self._quarantine = Quarantine()
         self._next_pause = self._paused_steps = 0
         self._fault: str | None = None
 
@@ -66,6 +68,8 @@ class Lane:
             self._paused_steps -= 1
             return None
 
+        entries = [*self._inbound.between(there, here), *self._outbound.between(here, there)]
+        self._quarantine.review(entries, self._chain.pooled, here.time_s)
         work, client = self._due(here, there), self._usable_client(here, there)
         updates: list[Finality] = []
         height = None
@@ -82,22 +86,26 @@ class Lane:
         cargo = Cargo(self._chain, self._peer, updates, self._label)
         cargo.load(work, here, there)
         self._unanswerable.update(cargo.unanswerable)
-        return self._submit(cargo, here) if cargo.messages else None
+        if not cargo.messages:
+            return None
+        unsettled = (each for each in entries if not each.progress.received)
+        return self._submit(
+            cargo, frozenset(e for e in unsettled if e.request.commitment in cargo.commitments), here
+        )
 
     def reading(self, here: Status, there: Status) -> Reading:
         inbound = self._inbound.between(there, here)
-        waiting = [
-            each.progress for each in inbound if each.request.height is None and not each.progress.received
-        ]
+        waiting = [each for each in inbound if each.request.height is None and not each.progress.received]
         lag_blocks = max(0, there.number - (here.client.height if here.client else 0))
-        set_aside = sum(each.failures > 0 for each in waiting)
+        set_aside = sum(e.progress.failures > 0 or e.request.commitment in self._quarantine for e in waiting)
         return Reading(here.host, len(waiting), set_aside, lag_blocks, _fault_of(here))
 
     def _due(self, here: Status, there: Status) -> Work:
         outbound = self._outbound.between(here, there)
         if self._unanswerable:
             self._unanswerable &= {entry.request.commitment for entry in outbound}
-        return due(here, there, self._inbound.between(there, here), outbound, self._unanswerable)
+        work = due(here, there, self._inbound.between(there, here), outbound, self._unanswerable)
+        return self._quarantine.admit(work, here.time_s)
 
     def _usable_client(self, here: Status, there: Status) -> Client | None:
         client, fault = here.client, _fault_of(here)
@@ -118,15 +126,16 @@ class Lane:
             height = updates[-1].height
         return updates
 
-    def _submit(self, cargo: Cargo, here: Status) -> Shipment:
+    def _submit(self, cargo: Cargo, carried: frozenset[Entry], here: Status) -> Shipment:
         try:
-            self._chain.chain.submit_unsigned(messages.handle(cargo.messages))
+            submission = self._chain.chain.submit_unsigned(messages.handle(cargo.messages))
         except Refused as refusal:
             # One refusal is usually a lost race. A run of them is a batch that will always fail.
             self._paused_steps = self._next_pause
             self._next_pause = min(2 * self._next_pause + 1, MAX_PAUSE_STEPS)
             return Shipment(here.host, cargo.counts, str(refusal.data or refusal.message))
         self._next_pause = 0
+        self._quarantine.watch(submission.hash, carried)
         return Shipment(here.host, cargo.counts)
 
 

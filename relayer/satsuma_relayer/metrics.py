@@ -33,7 +33,7 @@ class Metrics:
         self._batches = counter("batches", "Batches offered to a chain's pool.", "chain", "outcome")
         self._messages = counter("messages", "What the batches that a pool took held.", "chain", "kind")
         self._waiting = gauge("waiting_requests", "Requests that a chain has not received.", "chain")
-        self._set_aside = gauge("set_aside_requests", "Waiting requests whose callback has failed.", "chain")
+        self._set_aside = gauge("set_aside_requests", "Waiting requests that have failed before.", "chain")
         self._lag = gauge("client_lag_blocks", "Blocks of its peer that a chain has not verified.", "chain")
         gauge("healthy", "1 while /health answers 200.").set_function(lambda: self.trouble() is None)
 

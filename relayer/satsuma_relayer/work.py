@@ -1,7 +1,7 @@
 """Which requests a chain can act on now. Pure functions of the two chains' state."""
 
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from satsuma_relayer.backlog import Entry
 from satsuma_runtime.ismp import MAX_REQUESTS, Outstanding, Status
@@ -18,6 +18,17 @@ class Work:
     responses: list[Outstanding] = field(default_factory=list)
     get_timeouts: list[Outstanding] = field(default_factory=list)
     acknowledgements: list[Outstanding] = field(default_factory=list)
+
+    @property
+    def callbacks(self) -> list[Outstanding]:
+        """The requests whose settlement calls a module."""
+        return [*self.deliveries, *self.timeouts, *self.responses, *self.get_timeouts]
+
+    def only(self, commitments: Container[bytes]) -> "Work":
+        """Acknowledgements call nothing, so they all stay."""
+        kinds = self.deliveries, self.timeouts, self.responses, self.get_timeouts
+        kept = ([each for each in kind if each.commitment in commitments] for kind in kinds)
+        return replace(Work(*kept), acknowledgements=self.acknowledgements)
 
     @property
     def needs_proof(self) -> bool:

@@ -161,6 +161,30 @@ def test_a_request_that_always_fails_is_backed_off_from_and_holds_up_nothing(lin
     assert len(shipments) == 3
 
 
+def test_a_request_for_which_the_node_drops_any_batch_is_found_and_set_aside(link, monkeypatch):
+    dropped, rpc = [], Chain.rpc
+
+    def drop_the_fatal(chain, method, *params):
+        if method == "author_submitExtrinsic" and chain is link.tangerine and b"fatal".hex() in params[0]:
+            return dropped.append(chain.head().number)
+        return rpc(chain, method, *params)
+
+    monkeypatch.setattr(Chain, "rpc", drop_the_fatal)
+    submit(link.satsuma, *[post()] * 5, post(body=b"fatal", timeout_s=90), *[post()] * 2)
+    for _ in range(16):
+        link.tick()
+        submit(link.satsuma, post())
+    link.tick(2)
+    fatal = link.home.commitments("Request")[5]
+    assert {*link.home.commitments("Request")} - {*link.remote.commitments("PostRequestHandled")} == {fatal}
+    assert [(each.waiting, each.set_aside) for each in link.relayer.readings()] == [(0, 0), (1, 1)]
+    assert len(dropped) == 5  # Among eight, four and two, and twice alone.
+
+    link.tick(30)
+    assert len(dropped) == 6
+    assert link.home.commitments("PostRequestTimeoutHandled") == [fatal]
+
+
 def test_two_relayers_that_see_different_heads_settle_each_request_once(link):
     rival = Relayer(link.satsuma, link.tangerine, label=b"rival")
     for turn in range(6):

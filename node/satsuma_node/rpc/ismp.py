@@ -95,6 +95,11 @@ def requests(node: Node, commitments: list[Hash]) -> list[Json | None]:
     return [None if stored is None else _request(_unwrap(stored)) for stored in found]
 
 
+@methods.add("ismp_queryPooled")
+def pooled(node: Node, extrinsic: Hash) -> bool:
+    return any(each.hash == extrinsic for each in node.pool.ready())
+
+
 @methods.add("ismp_queryChildTrieProof")
 def child_trie_proof(node: Node, keys: list[bytes], at: Hash | None = None) -> bytes:
     return _proof(_child_trie(node.chain, at), keys)

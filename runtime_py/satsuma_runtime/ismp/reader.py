@@ -75,6 +75,10 @@ class Ismp:
         height: int | None = self.chain.rpc("ismp_queryUsableHeight", peer, at_least, _block(at))
         return height
 
+    def pooled(self, extrinsic: Hash) -> bool:
+        """Whether the batch with this hash is waiting for a block."""
+        return bool(self.chain.rpc("ismp_queryPooled", to_hex(extrinsic)))
+
     # Proofs for another chain
 
     def prove_finality(self, after: int, at: Status) -> Finality:
