@@ -7,19 +7,13 @@ import time
 import psutil
 
 from tests.support.javascript import PROJECTS, install
-from tests.support.nodes import TIMEOUT_S, LiveNode
+from tests.support.nodes import TIMEOUT_S, LiveNode, RpcClient
 
 
-class Anvil:
+class Anvil(RpcClient):
     """`with Anvil(chain_id, "--no-mining") as anvil:` is called like a `LiveNode`."""
 
-    http_url, url, post, batch, rpc = (
-        LiveNode.http_url,
-        LiveNode.url,
-        LiveNode.post,
-        LiveNode.batch,
-        LiveNode.rpc,
-    )
+    post, ask = LiveNode.post, LiveNode.ask
 
     def __init__(self, chain_id, *flags):
         self._flags = ["--chain-id", str(chain_id), "--hardfork", "cancun", "--order", "fifo", *flags]
