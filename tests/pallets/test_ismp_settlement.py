@@ -46,12 +46,14 @@ class Walk:
             self.refusals[error.name] += 1
 
     def send(self):
-        home, timeout_s = self.link.satsuma, self.random.randint(1, 8)
+        home, timeout_s = self.link.satsuma, self.random.randint(1, 3)
         self.posts.append(post(home, len(self.posts).to_bytes(2), timeout_s))
         self.gets.append(get(home, [len(self.gets).to_bytes(2)], 1, timeout_s))
 
     def seal(self):
-        self.random.choice(self.chains).next_block(self.random.choice([500, 1000, 2000]))
+        self.random.choice(self.chains).next_block(
+            self.random.choice([100, 200, 1000])
+        )  # Blocks often share a second.
 
     def update(self, *couriers):
         for courier in couriers or [self.random.choice(list(self.verified))]:
