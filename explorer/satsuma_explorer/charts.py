@@ -132,7 +132,7 @@ class Charts:
             event, x = entry.event, self._x(entry.time_ms)
             if event.label == "Operations.Amended":
                 marks.append(Mark("amendment", f"Policy version {event['policy_version']}", entry, x, 0))
-            elif event.pallet == "Products":
+            elif event.pallet == "Issues":
                 marks.append(Mark("fix", f"Issue {event['issue']} fixed", entry, x, 0))
             elif event["edge"] == "start":
                 ends = (e for e in entries[position + 1 :] if e.event.fields.get("drill") == event["drill"])

@@ -1,5 +1,6 @@
 """The contracts that the charter and the releases name, and the decoding of their calls and logs."""
 
+import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -56,6 +57,12 @@ class Deployment(BaseModel):
 class Work(BaseModel):
     sources: list[Source]
     manual: str
+    plan: dict[str, Any]
+
+    @property
+    def files(self) -> dict[str, str]:
+        sources = {each.path: each.content for each in self.sources}
+        return sources | {"MANUAL.md": self.manual, "plan.json": json.dumps(self.plan, indent=2)}
 
 
 class Release(BaseModel):

@@ -13,22 +13,28 @@
 import re
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from satsuma_explorer import mandate
 from satsuma_explorer.contracts import Directory
 from satsuma_explorer.documents import fetch_document
 from satsuma_explorer.index import Index, Point, Tag
-from satsuma_runtime import Address, Call, Chain, Event, Head, Reverted, Satsuma, Variant, blake2_256
+from satsuma_runtime import Address, Chain, Event, Head, Reverted, Satsuma, Variant
 
 UNIT = 10**18
-SUBJECTS = ("proposal", "operation", "build", "product", "issue")
+SUBJECTS = ("proposal", "operation", "review", "build", "product", "issue")
 ROUTINE = frozenset({"System.ExtrinsicSuccess", "Utility.ItemCompleted", "Utility.BatchCompleted"})
 
-_TOLD_PALLETS = ("Governor", "Ledger", "Operations", "Reviews", "Products", "Sudo")
-_UNTOLD = ("Governor.Voted", "Ledger.Taken", "Ledger.Commissioned", "Ledger.InterfacePublished")
-_MARKED = ("Operations.Amended", "Products.Resolved")
+_TOLD_PALLETS = ("Governor", "Ledger", "Operations", "Reviews", "Products", "Issues", "Assessments", "Sudo")
+_UNTOLD = (
+    "Governor.Voted",
+    "Ledger.Taken",
+    "Ledger.Commissioned",
+    "Ledger.InterfacePublished",
+    "Issues.Described",
+    "Products.Checked",
+)
 _DRILL = re.compile(rb"drill:([\w-]{1,40}):(start|end)")
 
 
@@ -99,7 +105,9 @@ class Follower:
             and event.fields.get("stage") != "Landing"
         ):
             yield "story"
-        if event.label in _MARKED:
+        if event.label == "Operations.Amended" or (
+            event.label == "Issues.Moved" and event["state"] == "Resolved"
+        ):
             yield "mark"
         match event.label:
             case "Kpi.Changed":
@@ -110,6 +118,8 @@ class Follower:
             case "Operations.Opened" | "Operations.Amended":
                 self._find_mandates(block)
                 yield f"policy {event['operation']} {event.fields.get('policy_version', 1)}"
+            case "Products.Checked" if event["health"] == "Breached":
+                yield "story"
             case "EVM.Log" if event["address"] in self._mandates:
                 yield from self._of_mandate(event, block, filing)
 
@@ -163,18 +173,9 @@ def _identifiers(value: Any) -> Iterator[bytes]:
 
 def _drill(chain: Chain, event: Event, block: Head) -> Event | None:
     """The event holds only the remark's hash, so its text is read from the call."""
-    if event.extrinsic is None:
-        return None
-    for remark in _remarks(chain.block(block).extrinsics[event.extrinsic].call):
-        if (found := _DRILL.fullmatch(remark)) and blake2_256(remark) == event["hash"]:
-            fields = {"drill": found[1].decode(), "edge": found[2].decode()}
-            return replace(event, pallet="Drill", name="Marked", fields=fields)
+    call = None if event.extrinsic is None else chain.block(block).extrinsics[event.extrinsic].call
+    if call and call.label == "System.remark_with_event" and (found := _DRILL.fullmatch(call["remark"])):
+        return Event(
+            "Drill", "Marked", {"drill": found[1].decode(), "edge": found[2].decode()}, event.extrinsic
+        )
     return None
-
-
-def _remarks(call: Call) -> Iterator[bytes]:
-    if call.label == "System.remark_with_event":
-        yield call["remark"]
-    elif call.pallet == "Utility":
-        for inner in call.arguments.get("calls", ()):
-            yield from _remarks(inner)

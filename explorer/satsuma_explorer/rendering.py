@@ -1,5 +1,6 @@
 """Templates and their filters. Everything is escaped, and no filter returns markup."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -40,6 +41,7 @@ def environment(site: Site, href: Callable[[str], str | None]) -> Environment:
         "hex": to_hex,
         "number": "{:,}".format,
         "short": shorten,
+        "spaced": lambda name: re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower(),
         "ss58": to_ss58,
         "target": target,
         "utc": lambda time_ms: f"{datetime.fromtimestamp(time_ms // 1000, UTC):%Y-%m-%d %H:%M:%S} UTC",

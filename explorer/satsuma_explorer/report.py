@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
 
+from satsuma_explorer.builds import changes_of
 from satsuma_explorer.governance import read_motions, read_policy
 from satsuma_explorer.pages.overview import spending, standing
 from satsuma_explorer.rendering import environment
@@ -35,7 +36,9 @@ def write_report(site: Site, verdict: Verdict) -> str:
         for version in range(1, operation.policy_version + 1)
         if (policy := read_policy(site, number, version))
     ][-MAX_EACH:]
+    issues = list(site.home.issues.issues(site.at).items())[-MAX_EACH:]
     sections = {*(f"/proposals/{each.number}" for each in motions), *(each.path for each in policies)}
+    sections |= {f"/issues/{number}" for number, _ in issues}
     story = site.index.latest("story", MAX_STORY + 1)
     templates = environment(site, lambda path: f"#{path[1:].replace('/', '-')}" if path in sections else None)
     html = templates.get_template("report.html").render(
@@ -44,6 +47,9 @@ def write_report(site: Site, verdict: Verdict) -> str:
         entries=story[:MAX_STORY][::-1],
         motions=motions,
         policies=policies,
+        issues=issues,
+        changes={n: changes_of(site, each.build) for n, each in issues if each.build is not None},
+        reviews=list(site.home.reviews.reviews(site.at).items())[-MAX_EACH:],
         swaps=read_swaps(site, range(1, swaps + 1)[-MAX_EACH:]),
         abridged=len(story) > MAX_STORY or max(proposals, swaps) > MAX_EACH,
     )

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from satsuma_explorer.contracts import Decoded
+from satsuma_explorer.follower import SUBJECTS
 from satsuma_explorer.site import Site
 from satsuma_runtime import Call, Event, Log, Variant, abi, convert, to_hex, to_ss58
 from satsuma_runtime.values import plain
@@ -14,7 +15,6 @@ MAX_DEPTH = 12
 MAX_ITEMS = 200
 MAX_TEXT = 20_000
 
-_SUBJECT_PAGES = {"proposal": "proposals", "operation": "operations", "build": "builds"}
 _ACCOUNT_FIELDS = frozenset({"who", "from", "to", "dest", "account", "sender", "signer", "AccountId32"})
 _REVERT_SELECTORS = (abi.selector("Error(string)"), abi.selector("Panic(uint256)"))
 
@@ -134,8 +134,8 @@ def _scalar(value: Any, name: str) -> Leaf:
             return Leaf("none", "quiet")
         case bool():
             return Leaf("yes" if value else "no")
-        case int() if name in _SUBJECT_PAGES:
-            return Leaf(str(value), "number", f"/{_SUBJECT_PAGES[name]}/{value}")
+        case int() if name in SUBJECTS:
+            return Leaf(str(value), "number", f"/{name}s/{value}")
         case int():
             return Leaf(f"{value:,}", "number")
     text = str(value)

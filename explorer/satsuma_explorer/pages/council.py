@@ -1,6 +1,6 @@
 """Proposals, and the claims and builds that they commission."""
 
-from satsuma_explorer.contracts import Release
+from satsuma_explorer.builds import changes_of, read_release
 from satsuma_explorer.governance import read_motion, read_motions
 from satsuma_explorer.pages import NUMBER, Values, Visit, existing, page
 
@@ -31,10 +31,9 @@ def claims(visit: Visit) -> Values:
 def build(visit: Visit) -> Values:
     site = visit.site
     record = existing(site.home.ledger.build(visit.number, site.at), f"build {visit.number}")
-    document = site.document(record.release) if record.release else None
     return {
         "build": record,
-        "document": document,
-        "release": document and document.read(Release),
+        "changes": changes_of(site, visit.number),
+        "release": read_release(site, record),
         "refusals": list(map(site.document, record.refusals)),
     }

@@ -1,6 +1,6 @@
-"""Operations, their policies and their swaps."""
+"""Operations, their policies, their reviews and their swaps."""
 
-from satsuma_explorer.governance import read_policy
+from satsuma_explorer.governance import motion_behind, read_policy
 from satsuma_explorer.messages import effects_of
 from satsuma_explorer.pages import NUMBER, PAGE_SIZE, Values, Visit, existing, page
 from satsuma_explorer.swaps import read_swap, read_swaps
@@ -20,8 +20,12 @@ def operation(visit: Visit) -> Values:
     site, number = visit.site, visit.number
     record = existing(site.home.operations.operation(number, site.at), f"operation {number}")
     versions = range(record.policy_version, 0, -1)[:PAGE_SIZE]
+    opened = [
+        each.event["review"] for each in site.index.latest(f"operation {number} Reviews.Opened", PAGE_SIZE)
+    ]
     return {
         "operation": record,
+        "reviews": [(each, site.home.reviews.review(each, site.at)) for each in opened],
         "budget": site.home.treasury.operation_budget(number, site.at),
         "policies": [policy for version in versions if (policy := read_policy(site, number, version))],
         "decisions": visit.entries(f"operation {number} Operations.Decided"),
@@ -33,6 +37,18 @@ def policy(visit: Visit) -> Values:
     version = int(visit.parts["version"])
     found = read_policy(visit.site, visit.number, version)
     return {"policy": existing(found, f"version {version} of a policy for operation {visit.number}")}
+
+
+@page(f"/reviews/{NUMBER}")
+def review(visit: Visit) -> Values:
+    site, tag = visit.site, f"review {visit.number}"
+    existing(site.index.first(tag), tag)
+    concluded = site.index.first(f"{tag} Reviews.Concluded")
+    return {
+        "review": site.home.reviews.review(visit.number, site.at),
+        "motion": concluded and motion_behind(site, concluded),
+        "entries": site.index.earliest(tag, PAGE_SIZE),
+    }
 
 
 @page("/swaps")

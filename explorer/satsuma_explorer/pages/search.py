@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from satsuma_explorer.follower import SUBJECTS
 from satsuma_explorer.messages import read_message
 from satsuma_explorer.pages import Moved, Values, Visit, page
 from satsuma_explorer.site import Site
@@ -45,7 +46,7 @@ def _numbered(site: Site, number: int) -> Iterator[Match]:
     for name, head in site.heads.items():
         if number <= head.number:
             yield f"Block {number} of {name}", f"/{name}/blocks/{number}"
-    for subject in ("proposal", "operation", "swap"):
+    for subject in ("swap", *SUBJECTS):
         if site.index.first(f"{subject} {number}"):
             yield f"{subject.capitalize()} {number}", f"/{subject}s/{number}"
 
