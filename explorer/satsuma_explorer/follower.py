@@ -12,6 +12,7 @@
 
 import re
 import time
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,12 +21,14 @@ from satsuma_explorer import mandate
 from satsuma_explorer.contracts import Directory
 from satsuma_explorer.documents import fetch_document
 from satsuma_explorer.index import Index, Point, Tag
-from satsuma_runtime import Address, Chain, Event, Head, Reverted, Satsuma, Variant
+from satsuma_runtime import Address, Chain, Event, Head, Reverted, RpcError, Satsuma, Variant
 
 UNIT = 10**18
+PRUNED = 4003
 SUBJECTS = ("proposal", "operation", "review", "build", "product", "issue")
 ROUTINE = frozenset({"System.ExtrinsicSuccess", "Utility.ItemCompleted", "Utility.BatchCompleted"})
 
+_BLOCK_MS = 2_000
 _TOLD_PALLETS = ("Governor", "Ledger", "Operations", "Reviews", "Products", "Issues", "Assessments", "Sudo")
 _UNTOLD = (
     "Governor.Voted",
@@ -55,6 +58,10 @@ class Follower:
         self._charter: bytes | None = None
         self.reached = dict.fromkeys(self._chains, 0)
         """The last block of each chain that the index holds."""
+        self.missed: dict[str, int] = {}
+        """For a pruned chain, the last block that was gone before it could be read."""
+        self.start_ms: int | None = None
+        """A block's time before the first that was read. Genesis itself may have no time."""
 
     def advance(self, heads: Mapping[str, Head], budget_s: float) -> bool:
         """Read towards `heads` for about this long, and say whether they were reached."""
@@ -64,15 +71,29 @@ class Follower:
             self._charter = charter
         waiting: dict[str, Head] = {}
         while True:
-            for name, chain in self._chains.items():
+            for name in self._chains:
                 if name not in waiting and self.reached[name] < heads[name].number:
-                    waiting[name] = chain.head_at(self.reached[name] + 1)
+                    waiting[name] = self._next_block(name, heads[name])
             if not waiting:
                 return True
             earliest = min(waiting, key=lambda name: waiting[name].time_ms)
             self._read(earliest, waiting.pop(earliest))
             if time.monotonic() >= deadline:
                 return all(self.reached[name] >= head.number for name, head in heads.items())
+
+    def _next_block(self, name: str, head: Head) -> Head:
+        """The one after the last that was read, or else the oldest whose state the node still has."""
+        chain, unread = self._chains[name], range(self.reached[name] + 1, head.number + 1)
+        if block := _unpruned(chain, unread[0]):
+            return block
+        block = chain.head_at(unread[0] + bisect_left(unread, True, key=lambda n: bool(_unpruned(chain, n))))
+        if chain is self._home:
+            for number, build in self._home.ledger.builds(block).items():
+                if build.release:
+                    self._directory.learn_release(fetch_document(chain, build.release), number)
+            self._find_mandates(block)
+        self.reached[name] = self.missed[name] = block.number - 1
+        return block
 
     def _read(self, name: str, block: Head) -> None:
         chain, filing = self._chains[name], _Filing()
@@ -97,6 +118,8 @@ class Follower:
         for series in filing.counted:
             self._index.add_point(series, Point(block.time_ms, self._index.length(series) + 1))
         self.reached[name] = block.number
+        if self.start_ms is None:
+            self.start_ms = block.time_ms - _BLOCK_MS
 
     def _at_home(self, event: Event, block: Head, filing: _Filing) -> Iterator[Tag]:
         if (
@@ -149,6 +172,15 @@ class Follower:
             return int(self._home.evm.view(address, "price()(uint256)", at=block)) / UNIT or None
         except Reverted:
             return None
+
+
+def _unpruned(chain: Chain, number: int) -> Head | None:
+    try:
+        return chain.head_at(number)
+    except RpcError as error:
+        if error.code != PRUNED:
+            raise
+        return None
 
 
 def _subjects(event: Event) -> Iterator[str]:

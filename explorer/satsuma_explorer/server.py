@@ -16,10 +16,11 @@ from typing import TypeVar
 from aiohttp import web
 from jinja2 import Environment
 
+from satsuma_explorer.follower import PRUNED
 from satsuma_explorer.pages import Missing, Moved, Page, Values, Visit, all_pages
 from satsuma_explorer.rendering import STATIC, environment
 from satsuma_explorer.site import Site
-from satsuma_runtime import BadValue, ChainError
+from satsuma_runtime import BadValue, ChainError, RpcError
 
 T = TypeVar("T")
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
@@ -160,6 +161,8 @@ class Explorer:
         except (Missing, BadValue) as error:
             return self._problem(request, HTTPStatus.NOT_FOUND, "Not found", error)
         except ChainError as error:
+            if isinstance(error, RpcError) and error.code == PRUNED:
+                return self._problem(request, HTTPStatus.GONE, "Pruned", error)
             return self._problem(request, HTTPStatus.SERVICE_UNAVAILABLE, "A node is not answering", error)
 
     def _problem(

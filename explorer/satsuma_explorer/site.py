@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Protocol
 
 from satsuma_explorer.contracts import Directory
@@ -62,8 +62,12 @@ class Site:
 
     @property
     def start_ms(self) -> int:
-        """Chain time is shown from here. Genesis may have no time, so it is taken from the first block."""
-        return self._first_block_ms if self.at.number else self.at.time_ms
+        """Chain time is shown from here."""
+        return self.at.time_ms if self._follower.start_ms is None else self._follower.start_ms
+
+    @property
+    def missed(self) -> dict[str, int]:
+        return self._follower.missed
 
     def refresh(self, budget_s: float) -> bool:
         """Move to the finalised heads, index for about this long, and say whether that was enough."""
@@ -86,7 +90,3 @@ class Site:
         if document.content is None:
             raise KeyError(digest)  # It may yet be published, so its absence is not kept.
         return document
-
-    @cached_property
-    def _first_block_ms(self) -> int:
-        return self.home.head_at(1).time_ms - 2_000
