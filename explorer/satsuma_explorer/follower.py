@@ -21,7 +21,7 @@ from satsuma_explorer import mandate
 from satsuma_explorer.contracts import Directory
 from satsuma_explorer.documents import fetch_document
 from satsuma_explorer.index import Index, Point, Tag
-from satsuma_runtime import Address, Chain, Event, Head, Reverted, RpcError, Satsuma, Variant
+from satsuma_runtime import Address, Call, Chain, Event, Head, Reverted, RpcError, Satsuma, Variant
 
 UNIT = 10**18
 PRUNED = 4003
@@ -55,6 +55,7 @@ class Follower:
         self._home, self._index, self._directory = home, index, directory
         self._chains = {"satsuma": home, "tangerine": remote}
         self._mandates: set[Address] = set()
+        self._mandate_of: dict[int, Address] = {}
         self._charter: bytes | None = None
         self.reached = dict.fromkeys(self._chains, 0)
         """The last block of each chain that the index holds."""
@@ -99,14 +100,16 @@ class Follower:
         chain, filing = self._chains[name], _Filing()
         events = [event for event in chain.events(block) if event.label not in ROUTINE]
         hashes = chain.extrinsic_hashes(block) if events else ()
+        signed = any(event.label == "TransactionPayment.TransactionFeePaid" for event in events)
+        failed = {event.extrinsic for event in events if event.label == "System.ExtrinsicFailed"}
+        for position, extrinsic in enumerate(chain.block(block).extrinsics if signed else ()):
+            filing.events += _implied(extrinsic.call, position, position not in failed)
         for event in events:
             tags: list[Tag] = [name, f"{name} {event.label}", *_subjects(event), *_identifiers(event.fields)]
             if name == "satsuma":
                 tags += self._at_home(event, block, filing)
             if event.label == "Ismp.Request":
                 tags.append("message")
-            if event.label == "System.Remarked" and (drill := _drill(chain, event, block)):
-                filing.events.append((drill, ["story", "mark"]))
             filing.events.append((event, tags))
 
         for position, digest in enumerate(hashes):
@@ -141,6 +144,8 @@ class Follower:
             case "Operations.Opened" | "Operations.Amended":
                 self._find_mandates(block)
                 yield f"policy {event['operation']} {event.fields.get('policy_version', 1)}"
+            case "Operations.Decided" if event["operation"] in self._mandate_of:
+                yield self._mandate_of[event["operation"]]
             case "Products.Checked" if event["health"] == "Breached":
                 yield "story"
             case "EVM.Log" if event["address"] in self._mandates:
@@ -148,10 +153,11 @@ class Follower:
 
     def _find_mandates(self, block: Head) -> None:
         """Anyone can deploy a contract that logs a swap. Only an operation's mandate counts."""
-        for operation in self._home.operations.live(block).values():
+        for number, operation in self._home.operations.live(block).items():
             terms = operation.terms
             if found := self._home.ledger.contract(terms.mandate_claim, terms.mandate_contract, block):
                 self._mandates.add(found.address)
+                self._mandate_of[number] = found.address
 
     def _of_mandate(self, event: Event, block: Head, filing: _Filing) -> Iterator[Tag]:
         log = mandate.read_log(event)
@@ -203,11 +209,14 @@ def _identifiers(value: Any) -> Iterator[bytes]:
                 yield from _identifiers(each)
 
 
-def _drill(chain: Chain, event: Event, block: Head) -> Event | None:
-    """The event holds only the remark's hash, so its text is read from the call."""
-    call = None if event.extrinsic is None else chain.block(block).extrinsics[event.extrinsic].call
-    if call and call.label == "System.remark_with_event" and (found := _DRILL.fullmatch(call["remark"])):
-        return Event(
-            "Drill", "Marked", {"drill": found[1].decode(), "edge": found[2].decode()}, event.extrinsic
-        )
-    return None
+def _implied(call: Call, position: int, ok: bool) -> Iterator[tuple[Event, list[Tag]]]:
+    """Events for what only a call tells: a contract that was called, and the text of a drill's mark."""
+    if call.label == "EVM.call":
+        fields = {"target": call["target"], "input": call["input"], "succeeded": ok}
+        yield Event(call.pallet, call.name, fields, position), [call["target"]]
+    elif call.label == "System.remark_with_event" and ok and (found := _DRILL.fullmatch(call["remark"])):
+        fields = {"drill": found[1].decode(), "edge": found[2].decode()}
+        yield Event("Drill", "Marked", fields, position), ["story", "mark"]
+    elif call.label == "Utility.batch_all":
+        for inner in call["calls"]:
+            yield from _implied(inner, position, ok)

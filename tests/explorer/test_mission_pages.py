@@ -218,6 +218,17 @@ def test_an_amendment_shows_as_a_diff_and_charts_mark_it_and_the_drill(scene):
     assert "1 Drill: storm 2 Policy version 2" in scene.visitor.read("/")
 
 
+def test_a_contract_lists_its_calls_decoded(scene):
+    ledger = scene.rig.home.ledger
+    router, mandate = ledger.contract("amm-dex", "router"), ledger.contract("mandate-account", "mandate")
+    assert "input swapExactTokensForTokens amountIn" in scene.visitor.read(
+        f"/tangerine/contracts/{to_hex(router.address)}"
+    )
+    assert "input requestSwap requestId" in scene.visitor.read(
+        f"/satsuma/contracts/{to_hex(mandate.address)}"
+    )
+
+
 def test_a_hash_finds_its_document_or_its_message(scene):
     policy = to_hex(scene.rig.home.operations.operation(0).policy.document)
     message = next(link for link in scene.visitor.get("/messages").links if link.startswith("/messages/"))

@@ -46,7 +46,7 @@ class Visitor:
         assert reply.status == 200, f"{path}: {reply.status} {reply.text}"
         return reply.text
 
-    def wait_for_index(self, timeout_s=TIMEOUT_S):
+    def wait_for_index(self, timeout_s):
         deadline = time.monotonic() + timeout_s
         while json.loads(self.get("/health").body)["unindexed"]:
             assert time.monotonic() < deadline, "the index did not catch up"
@@ -73,12 +73,12 @@ def words(markup):
 
 
 @contextmanager
-def explored(satsuma, tangerine, *options):
+def explored(satsuma, tangerine, *options, timeout_s=TIMEOUT_S):
     with started(
         "explorer", "--satsuma", satsuma, "--tangerine", tangerine, "--port", 0, *options
     ) as process:
         visitor = Visitor(read_until(process, "http://").split()[-1])
-        visitor.wait_for_index()
+        visitor.wait_for_index(timeout_s)
         yield visitor
         process.send_signal(signal.SIGINT)
         assert (process.wait(TIMEOUT_S), process.stdout.read()) == (0, "")

@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 
-from satsuma_explorer.follower import ROUTINE
 from satsuma_explorer.pages import CHAIN, NUMBER, Missing, Values, Visit, page
 from satsuma_runtime import Event, Extrinsic, Head
+
+_LATEST_EVENTS = 8
 
 
 @dataclass(frozen=True)
 class BlockSummary:
     head: Head
     extrinsics: int
-    labels: list[str]
+    events: int
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,11 @@ def blocks(visit: Visit) -> Values:
     def summarise(number: int) -> BlockSummary:
         head = visit.chain.head_at(number)
         events = visit.chain.events(head)
-        labels = dict.fromkeys(each.label for each in events if each.label not in ROUTINE)
-        return BlockSummary(head, len({each.extrinsic for each in events} - {None}), list(labels))
+        return BlockSummary(head, len({each.extrinsic for each in events} - {None}), len(events))
 
     return {
         "blocks": visit.numbered(range(visit.head.number + 1), lambda numbers: list(map(summarise, numbers))),
+        "entries": visit.site.index.latest(visit.parts["chain"], _LATEST_EVENTS),
         "name": visit.chain.rpc("system_chain"),
     }
 
