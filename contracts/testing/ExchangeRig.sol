@@ -41,6 +41,11 @@ abstract contract ExchangeRig is Test, Deployment {
         IERC20(base).approve(address(router), type(uint256).max);
     }
 
+    /// @notice Brings the plan under test to life. Invariant fuzzing begins from here.
+    function start() internal virtual {
+        openPool();
+    }
+
     function openPool() internal {
         router.addLiquidity(quote, base, POOL_QUOTE, POOL_BASE, 0, 0, address(this), NO_DEADLINE);
         pair = IUniswapV2Pair(factory.getPair(quote, base));

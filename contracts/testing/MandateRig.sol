@@ -33,7 +33,7 @@ abstract contract MandateRig is ExchangeRig {
     }
 
     /// @notice Opens the pool, funds the account and gets a price.
-    function start() internal {
+    function start() internal override {
         openPool();
         deposit(quote, POSITION);
         deposit(base, POSITION);

@@ -13,6 +13,7 @@ from satsuma_agents.loop.proposer import Loop
 from satsuma_agents.loop.research import Research
 from satsuma_agents.minds import Adviser, BudgetSpent, MindError
 from satsuma_agents.operating import MindUnavailable, Openings, Operator
+from satsuma_agents.ownership.takeover import Takeovers
 from satsuma_agents.ownership.workstreams import ownership
 from satsuma_agents.reviewing import Amendments, Reviewing
 from satsuma_agents.roles import all_roles
@@ -44,7 +45,7 @@ def make_loop(
         Reviewing(home, remote, adviser),
         Amendments(home, remote, adviser),
         Builds(home, remote, keys["deployer"], adviser, History(home), folder, gate_latency_s),
-        Research(home, adviser, Openings(home, remote, adviser).next),
+        Takeovers(home, Research(home, adviser, Openings(home, remote, adviser).next)),
     )
     return Loop(home, keys["proposer"], council, workstreams)
 

@@ -6,7 +6,15 @@ from pydantic import ValidationError
 
 from satsuma_agents.building.solc import CompileError
 from satsuma_agents.building.world import WorldStep, compile_world
-from satsuma_agents.charter import Account, Charter, Claim, load_component, load_library
+from satsuma_agents.charter import (
+    Account,
+    Charter,
+    Claim,
+    Product,
+    load_component,
+    load_library,
+    load_product,
+)
 from satsuma_lab.commands import Mistake
 from satsuma_lab.mission import Component, Mission
 from satsuma_runtime import address_of, keyless, to_hex
@@ -15,7 +23,8 @@ CONTRACTS = Path(__file__).with_name("contracts")
 ACCOUNTS = {name: address_of(keyless(name)) for name in ("timelock", "executor", "treasury", "minter")}
 
 
-def write_charter(mission: Mission, brief: str, blueprints: bool) -> Charter:
+def write_charter(source: Path, mission: Mission, brief: str, blueprints: bool) -> Charter:
+    """`source` is the mission's folder."""
     library = load_library(CONTRACTS)
     accounts = [Account(name=name, address=to_hex(address)) for name, address in ACCOUNTS.items()]
     tokens = [
@@ -39,7 +48,7 @@ def write_charter(mission: Mission, brief: str, blueprints: bool) -> Charter:
                     requires=each.requires,
                     interface_file=each.interface,
                     with_blueprint=blueprints,
-                )
+                ).model_copy(update={"existing": _existing(source, each)})
                 for each in mission.components
             ],
         )
@@ -58,3 +67,30 @@ def _with_conformance(component: Component) -> str:
             f"the component {component.name} has no conformance suite: name one of {', '.join(known)}"
         )
     return component.name
+
+
+def _existing(source: Path, component: Component) -> Product | None:
+    if component.existing is None:
+        return None
+    folder, key = source / component.existing, f"components.{component.name}.existing"
+    # It is all published on chain, so a link must not bring in a file from elsewhere.
+    if not folder.resolve().is_relative_to(source.resolve()) or not all(
+        each.resolve().is_relative_to(source.resolve()) for each in folder.rglob("*")
+    ):
+        raise Mistake(f"{key}: name a folder that is wholly inside the mission's folder")
+    try:
+        product = load_product(folder)
+    except OSError as error:
+        raise Mistake(
+            f"{key}: cannot read {error.filename}: the folder needs src/, MANUAL.md and plan.json"
+        ) from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise Mistake(
+            f"{key}: {error.title} {'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+        ) from None
+    except UnicodeDecodeError:
+        raise Mistake(f"{key}: save every file in {folder} as UTF-8") from None
+    if not any(each.path.startswith("src/") for each in product.sources):
+        raise Mistake(f"{key}: put the Solidity sources under {folder / 'src'}")
+    return product

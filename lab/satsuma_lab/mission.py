@@ -56,6 +56,8 @@ class Component(Table):
     interface: str
     requires: list[str] = []
     provides: dict[str, list[ClaimContract]]
+    existing: str | None = None
+    """A folder of code to take over, laid out as a blueprint."""
 
 
 class Measure(Table):

@@ -34,7 +34,7 @@ def prepare(folder: RunFolder, record: RunRecord, source: Path, mission: Mission
     mission = scenario.adapt(mission)
     brief = "\n".join(filter(None, (load_brief(source, mission), scenario.note)))
     preflight(record.minds)
-    charter = write_charter(mission, brief, record.blueprints)
+    charter = write_charter(source, mission, brief, record.blueprints)
     folder.create(record, source, mission, charter, [drill.name for drill in scenario.drills])
 
 

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from satsuma_lab.charter import CONTRACTS, write_charter
 from satsuma_lab.commands import Mistake
 from satsuma_lab.mission import SHIPPED, load_brief, load_mission
 from satsuma_lab.units import parse_amount, parse_duration_s
@@ -95,6 +96,25 @@ def test_a_mission_cannot_read_a_brief_from_outside_its_folder(mission):
     for name in ("../secret", "link.md"):
         with pytest.raises(Mistake, match="inside the mission's folder"):
             load_brief(mission, load_mission(mission).model_copy(update={"brief": name}))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda code: (code / "plan.json").unlink(), "needs src/, MANUAL.md and plan.json"),
+        (lambda code: (code / "plan.json").write_text('{"steps": [], "setup": []}'), "Plan steps"),
+        (lambda code: shutil.rmtree(code / "src"), "put the Solidity sources under"),
+        (lambda code: (code / "src" / "Far.sol").symlink_to(code.parents[1] / "secret"), "wholly inside"),
+    ],
+)
+def test_code_to_take_over_is_read_from_inside_the_mission_and_its_faults_are_named(mission, spoil, words):
+    code = shutil.copytree(CONTRACTS / "blueprints" / "exchange", mission / "ours")
+    edit(mission, 'name = "exchange"', 'name = "exchange"\nexisting = "ours"')
+    exchange, mandate = write_charter(mission, load_mission(mission), "", blueprints=True).components
+    assert (exchange.existing, mandate.existing) == (exchange.blueprint, None)
+    spoil(code)
+    with pytest.raises(Mistake, match=f"components.exchange.existing: .*{words}"):
+        write_charter(mission, load_mission(mission), "", blueprints=True)
 
 
 def test_a_mission_saved_on_windows_reads_the_same(mission):

@@ -4,14 +4,18 @@ import pytest
 
 from satsuma_pallets.evm.pallet import EVM
 from satsuma_pallets.frame.origin import ROOT
+from satsuma_pallets.governance.ownership import Adoption
 from satsuma_pallets.governance.proposal import Stage
 from satsuma_pallets.governance.views import Bounds, Site
 from satsuma_pallets.governor import Governor
+from satsuma_pallets.kpi import Kpi
+from satsuma_pallets.ledger import Ledger
 from satsuma_pallets.operations import Operations, OperationState, Policy, Terms
+from satsuma_pallets.products import Products
 from satsuma_pallets.registry import Measure, Registry
 from satsuma_pallets.treasury import Treasury
 from satsuma_runtime import abi
-from tests.support.council import DELAY_S, GUARDIAN, OPERATOR, PROPOSER, Council, view_of
+from tests.support.council import DELAY_S, GOVERNANCE, GUARDIAN, OPERATOR, PROPOSER, Council, at_most, view_of
 from tests.support.memory_chain import ALICE, BOB, fails
 
 ACT, JAM = abi.selector("act()"), abi.selector("jam()")
@@ -144,3 +148,48 @@ def test_an_operation_needs_deployed_claims_real_key_results_and_a_mandate_of_it
     assert desk.refusal(desk.opening(uses=["far"], mandate_claim="far")) == "Operations.NoMandate"
     assert desk.refusal(desk.opening(uses=["far"])) == "Operations.NoMandate"
     assert desk.refusal(desk.opening()) == "Operations.MandateInUse"
+
+
+def test_nothing_acts_through_a_halted_product_even_if_a_vote_resumes_the_operation(desk):
+    desk.enact(desk.call(Operations.pause, 0))
+    desk.dispatch(GUARDIAN, Products.halt, "knob")
+    assert desk.enact(desk.call(Operations.resume, 0)).stage is Stage.Executed
+    with fails("Products.Halted"):
+        desk.act()
+    desk.dispatch(GUARDIAN, Products.stand_down, "knob")
+    desk.enact(desk.call(Products.resume, "knob"))
+    desk.act()
+    assert desk.acts == 1
+    assert desk.refusal(desk.call(Products.sunset, "knob")) == "Products.InUse"
+
+
+def test_an_operation_needs_a_manifest_and_no_halt_in_all_that_its_claims_require(desk):
+    desk.deployed("base", Site.Satsuma, adopted=False)
+    build, dial = desk.designed("top", ["base"]), desk.deploy(Site.Satsuma, "Dial", GOVERNANCE[Site.Satsuma])
+    desk.enact(desk.attestation(build, "top", Site.Satsuma, dial))
+    opening = desk.opening(uses=["top"], mandate_claim="top")
+    for claim in ("top", "base"):
+        assert desk.refusal(opening) == "Products.NoManifest"
+        manifest = Adoption(desk.document, [at_most(claim, 100)], [])
+        desk.enact(desk.call(Products.adopt, claim, desk[Ledger].claims[claim].build, manifest))
+    desk.dispatch(GUARDIAN, Products.halt, "base")
+    assert desk.refusal(opening) == "Products.Halted"
+    desk.act()
+
+
+def test_nothing_acts_once_an_invariant_has_long_been_unreadable(desk):
+    desk.deployed("far", Site.Tangerine)
+    desk.enact(desk.call(Operations.retire, 0))
+    desk.enact(desk.opening(uses=["knob", "far"], review_period_s=3_600))
+    desk.relay()
+    act = (OPERATOR, Operations.act, 1, 1, ACT, desk.document)
+    for wait_s in (Kpi.stale_after_s.value, Products.patience_s.value):
+        desk.dispatch(*act)
+        desk.seal(wait_s * 1000)
+        desk.seal()
+    with fails("Products.Unwatched"):
+        desk.dispatch(*act)
+    desk.relay()
+    desk.seal()
+    desk.dispatch(*act)
+    assert desk.acts == 3

@@ -27,7 +27,7 @@ class Rig:
         source, self.scenario = find_mission("rebalance"), scenario_named(scenario)
         self.mission, self.folder = self.scenario.adapt(load_mission(source)), RunFolder(path)
         record = RunRecord(scenario=scenario, seed=1, pace="warp", blueprints=True, minds=Minds())
-        charter = write_charter(self.mission, load_brief(source, self.mission), blueprints=True)
+        charter = write_charter(source, self.mission, load_brief(source, self.mission), blueprints=True)
         self.folder.create(
             record, source, self.mission, charter, [each.name for each in self.scenario.drills]
         )

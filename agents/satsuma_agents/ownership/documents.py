@@ -1,7 +1,7 @@
 """What the assessor publishes on chain about a product."""
 
 from functools import lru_cache
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -9,6 +9,9 @@ from satsuma_agents.building.plan import ChangePath
 from satsuma_agents.building.records import Document, Hex, Record
 from satsuma_agents.building.sources import Source
 from satsuma_runtime import Cause, FixPath, Head, Issue, Satsuma, Severity
+
+Nullary = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\(\)$")]
+Setter = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\(address\)$")]
 
 
 class Profile(Record):
@@ -45,17 +48,17 @@ class KeeperCall(Record):
     """A function that anyone may call, and that somebody must whenever the view `when` is true."""
 
     contract: str
-    when: str
-    call: str
+    when: Nullary
+    call: Nullary
 
 
 class Binding(Record):
     """`view` gives the address of `to`, a `<claim>.<contract>` of another product. `setter` changes it."""
 
     contract: str
-    view: str
+    view: Nullary
     to: str
-    setter: str | None
+    setter: Setter | None
 
 
 class Manifest(Document):

@@ -2,6 +2,7 @@
 
 from satsuma_agents.loop.work import Workstream
 from satsuma_agents.minds import Adviser
+from satsuma_agents.ownership.audits import Audits
 from satsuma_agents.ownership.manifests import Manifests
 from satsuma_agents.ownership.portfolio import Portfolio
 from satsuma_agents.ownership.triage import Signals
@@ -14,6 +15,7 @@ def ownership(home: Satsuma, remote: Chain, keeper: Key, adviser: Adviser) -> li
     portfolio = Portfolio(home, remote, adviser)
     return [
         Keeper(portfolio, keeper),
+        Audits(portfolio),
         Signals(portfolio),
         Manifests(portfolio),
         Rebinding(portfolio),

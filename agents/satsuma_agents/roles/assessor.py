@@ -89,12 +89,10 @@ def _in_upkeep(brief: ManifestBrief, answer: ManifestAnswer) -> Iterator[str]:
     own = {each.name: each for each in brief.scope if each.claim}
     events = {each.name: each.events for each in brief.contracts}
 
-    def lacks(contract: str, signature: str, takes: str, returns: str | None = None) -> Iterator[str]:
+    def lacks(contract: str, signature: str, returns: str = "") -> Iterator[str]:
         found = own[contract].function(signature) if contract in own else None
-        if not found or not signature.endswith(takes) or returns not in (None, found.returns):
-            yield f"{contract} has no {signature} that takes {takes}" + f" and returns {returns}" * bool(
-                returns
-            )
+        if not found or returns not in ("", found.returns):
+            yield f"{contract} has no {signature}{returns}"
 
     for signal in answer.signals:
         field = rf".*\buint\d+( indexed)? {re.escape(signal.field)}[,)]" if signal.field else ""
@@ -102,12 +100,12 @@ def _in_upkeep(brief: ManifestBrief, answer: ManifestAnswer) -> Iterator[str]:
         if not any(map(declared.match, events.get(signal.contract, []))):
             yield f"{signal.contract} has no event {signal.event}, or it lacks the number {signal.field}"
     for keeper in answer.keeper_calls:
-        yield from lacks(keeper.contract, keeper.when, "()", "(bool)")
-        yield from lacks(keeper.contract, keeper.call, "()")
+        yield from lacks(keeper.contract, keeper.when, "(bool)")
+        yield from lacks(keeper.contract, keeper.call)
     for binding in answer.bindings:
-        yield from lacks(binding.contract, binding.view, "()", "(address)")
+        yield from lacks(binding.contract, binding.view, "(address)")
         if binding.setter:
-            yield from lacks(binding.contract, binding.setter, "(address)")
+            yield from lacks(binding.contract, binding.setter)
         if binding.to not in brief.dependencies:
             yield f"{binding.to} is not among the dependencies"
 
