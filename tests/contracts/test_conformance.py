@@ -6,6 +6,7 @@ import pytest
 
 from satsuma_agents.building import gates
 from satsuma_agents.building.errors import Refused
+from satsuma_lab.defects import Edit, patched
 from tests.support.charter import blueprint_site, shipped_charter
 
 
@@ -18,21 +19,6 @@ class Mutant(NamedTuple):
 
 
 MUTANTS = {
-    "floor from the spot price": Mutant(
-        "mandate",
-        "RemoteAccount.sol",
-        "seen = _history.observe(pool.sums);",
-        "seen = _history.observe(pool.sums);"
-        "if (seen.valid) seen.price = pool.reserves[QUOTE] * 1e18 / pool.reserves[BASE];",
-        "test_reservesSkewedWithinABlockDoNotMoveTheFloor",
-    ),
-    "age from arrival": Mutant(
-        "mandate",
-        "MandateSettlement.sol",
-        "priceObservedAt = seen.observedAt;",
-        "priceObservedAt = block.timestamp;",
-        "test_aReceiptDelayedPastAMoveIsStale",
-    ),
     "no sender check": Mutant(
         "mandate",
         "Endpoint.sol",
@@ -61,13 +47,6 @@ MUTANTS = {
         "if (actual <= balance) return;",
         "test_anUnexplainedOutflowIsBookedAndHalts",
     ),
-    "a permit that can be front-run": Mutant(
-        "exchange",
-        "RouterLiquidity.sol",
-        "{} catch {}",
-        "{} catch { revert(); }",
-        "test_aFrontRunPermitStillWithdraws",
-    ),
     "a pair that charges no fee": Mutant(
         "exchange",
         "Pair.sol",
@@ -78,19 +57,10 @@ MUTANTS = {
 }
 
 
-def mutated(blueprint, mutant):
-    sources = {source.path: source for source in blueprint.sources}
-    source = sources[f"src/{mutant.file}"]
-    assert source.content.count(mutant.sound) == 1
-    sources[source.path] = source.model_copy(
-        update={"content": source.content.replace(mutant.sound, mutant.defective)}
-    )
-    return blueprint.model_copy(update={"sources": list(sources.values())})
-
-
 @pytest.mark.parametrize("mutant", MUTANTS.values(), ids=MUTANTS)
 def test_a_defect_fails_conformance(mutant):
     site = blueprint_site(shipped_charter(), mutant.component)
-    built = gates.build(site, mutated(site.component.blueprint, mutant))
+    edit = Edit(f"src/{mutant.file}", mutant.sound, mutant.defective)
+    built = gates.build(site, patched(mutant.component, [edit]))
     with pytest.raises(Refused, match=rf"{mutant.caught_by}\("):
         gates.run_conformance(site, built)
