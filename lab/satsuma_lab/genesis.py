@@ -56,8 +56,9 @@ def _satsuma(mission: Mission, charter: Charter, keys: KeyFolder) -> Json:
         for token in mission.tokens
         for claim, amount in token.caps.items()
     ]
+    payers = [*(keys[name] for name in (*PEOPLE, *AGENTS)), *keys.of_drills()]
     return {
-        "Balances": {"balances": [[keys[name].ss58, str(FEE_BALANCE)] for name in (*PEOPLE, *AGENTS)]},
+        "Balances": {"balances": [[each.ss58, str(FEE_BALANCE)] for each in payers]},
         "Registry": {
             "objective": mission.objective,
             "charter": to_hex(charter.encode()),
