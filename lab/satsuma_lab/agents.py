@@ -6,6 +6,8 @@ from satsuma_agents import minds
 from satsuma_agents.building import toolchain
 from satsuma_agents.building.builds import Builds
 from satsuma_agents.building.errors import ToolchainError
+from satsuma_agents.fixing.fixes import Fixes
+from satsuma_agents.fixing.memory import Memory
 from satsuma_agents.journal import JournalError
 from satsuma_agents.loop.council import Council
 from satsuma_agents.loop.history import History
@@ -13,6 +15,7 @@ from satsuma_agents.loop.proposer import Loop
 from satsuma_agents.loop.research import Research
 from satsuma_agents.minds import Adviser, BudgetSpent, MindError
 from satsuma_agents.operating import MindUnavailable, Openings, Operator
+from satsuma_agents.ownership.portfolio import Portfolio
 from satsuma_agents.ownership.takeover import Takeovers
 from satsuma_agents.ownership.workstreams import ownership
 from satsuma_agents.reviewing import Amendments, Reviewing
@@ -40,8 +43,11 @@ def make_loop(
     home: Satsuma, remote: Chain, keys: KeyFolder, adviser: Adviser, folder: Path, gate_latency_s: int = 0
 ) -> Loop:
     council = Council(home, remote, [keys[name] for name in SEAT_NAMES], adviser)
+    portfolio = Portfolio(home, remote, adviser)
     workstreams = (
         *ownership(home, remote, keys["deployer"], adviser),
+        Memory(portfolio, folder),
+        Fixes(portfolio, folder),
         Reviewing(home, remote, adviser),
         Amendments(home, remote, adviser),
         Builds(home, remote, keys["deployer"], adviser, History(home), folder, gate_latency_s),

@@ -1,17 +1,19 @@
 """A run from start to end: check, start both chains, keep the pace, and read the result."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from satsuma_agents.fixing.memory import remember
 from satsuma_lab.agents import preflight
 from satsuma_lab.charter import write_charter
 from satsuma_lab.commands import Mistake
 from satsuma_lab.exploring import exploring
 from satsuma_lab.genesis import CHAINS
+from satsuma_lab.lessons import load_lessons, with_lessons
 from satsuma_lab.mission import Mission, load_brief, load_mission
 from satsuma_lab.paces import BLOCK_S, Live, Pace, Stopped, Warp
 from satsuma_lab.processes import Chains, start_nodes
@@ -27,15 +29,21 @@ from satsuma_runtime import Head, LinkDown
 MAX_SETTLING_BLOCKS = 60
 
 
-def prepare(folder: RunFolder, record: RunRecord, source: Path, mission: Mission) -> None:
+def prepare(
+    folder: RunFolder, record: RunRecord, source: Path, mission: Mission, lessons: Sequence[Path] = ()
+) -> None:
     """Make a new run's keys and genesis. Whatever would stop the run is found before anything is written."""
     folder.ensure_unused()
     scenario = scenario_named(record.scenario)
     mission = scenario.adapt(mission)
     brief = "\n".join(filter(None, (load_brief(source, mission), scenario.note)))
+    learnt = load_lessons(lessons)
     preflight(record.minds)
     charter = write_charter(source, mission, brief, record.blueprints)
+    charter = with_lessons(scenario.hand_over(charter), learnt)
     folder.create(record, source, mission, charter, [drill.name for drill in scenario.drills])
+    for lesson in learnt:
+        remember(folder.path, lesson)
 
 
 def carry_out(folder: RunFolder, record: RunRecord, began_s: float) -> Result:

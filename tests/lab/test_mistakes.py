@@ -31,6 +31,8 @@ def refused(finished, words):
         (["--max-cost", "inf"], "not an amount of USD"),
         (["--pace", "slow"], "warp"),
         (["--resume"], "holds no run"),
+        (["--lessons", "no-such-folder"], "give --lessons a folder"),
+        (["--resume", "--lessons", "."], "fixed when it starts"),
     ],
 )
 def test_a_bad_option_is_refused_before_anything_is_written(tmp_path, arguments, words):

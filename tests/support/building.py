@@ -16,6 +16,7 @@ from tests.support.minds import scripted_adviser
 
 MAX_BLOCKS = 150
 JOB_TIMEOUT_S = 300
+PROPOSER = Key.from_uri("//Dave")
 DEPLOYER = Key.from_uri("//Eve")
 AYE = Ballot(vote="aye", confidence=90, explanation="Sound.")
 
@@ -41,10 +42,10 @@ class Yard:
         chain, remote = self.chain, self.link.tangerine
         self.adviser = scripted_adviser(self.folder, self.scripts)
         self.builds = Builds(chain, remote, self.deployer, self.adviser, History(chain), self.folder)
-        council = Council(
+        self.council = Council(
             chain, remote, [Key.from_uri(f"//{n}") for n in ("Alice", "Bob", "Charlie")], self.adviser
         )
-        self.loop = Loop(chain, Key.from_uri("//Dave"), council, [self])
+        self.loop = Loop(chain, PROPOSER, self.council, [self])
 
     def next(self, head):
         self.work = self.builds.next(head)
@@ -64,7 +65,8 @@ class Yard:
             if condition():
                 return
             self.link.tick()
-        raise AssertionError(f"still at {self.work} after {MAX_BLOCKS} blocks")
+        report = self.chain.documents[self.chain.registry.loop_report().document]
+        raise AssertionError(f"still at {self.work} after {MAX_BLOCKS} blocks: {report}")
 
     def finish(self):
         """Runs until every commissioned build has ended, and gives their stages."""
@@ -78,8 +80,8 @@ class Yard:
 
 
 @contextmanager
-def yard(charter, folder, registry=None, **scripts):
+def yard(charter, folder, registry=None, kind=Yard, **scripts):
     setup = [{"Create2": {"init": each.init, "salt": each.salt}} for each in charter.world]
     home = {"Registry": {"charter": to_hex(charter.encode()), **(registry or {})}}
     with linked_nodes({"genesis": home}, {"genesis": {"EVM": {"setup": setup}}}) as link:
-        yield Yard(link, charter, folder, **scripts)
+        yield kind(link, charter, folder, **scripts)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from satsuma_agents.building import gates
 from satsuma_agents.building.documents import RefusedAttempt
 from satsuma_agents.building.errors import MAX_REASON_CHARACTERS, clipped
-from satsuma_agents.building.fix import Fix
+from satsuma_agents.building.fix import Fix, read_fix
 from satsuma_agents.building.ground import Ground, read_ground
 from satsuma_agents.building.lessons import Lesson
 from satsuma_agents.building.sources import Source
@@ -37,7 +37,7 @@ class Assignment:
     commission: Commission
     refusals: list[RefusedAttempt]
     attempts_left: int
-    fix: Fix | None = None
+    fix: Fix | None
 
     @property
     def component(self) -> Component:
@@ -145,6 +145,7 @@ def read_assignment(
         commission=_commission(chain, charter, component, ground.interfaces, at),
         refusals=[_refusal(chain.documents[each], component, n) for n, each in enumerate(build.refusals, 1)],
         attempts_left=min(affordable, chain.ledger.max_attempts(at) - len(build.refusals)),
+        fix=None if build.issue is None else read_fix(chain, component, index, build.issue, at),
     )
 
 

@@ -10,7 +10,7 @@ from itertools import repeat
 from pathlib import Path
 from typing import TypeVar
 
-from satsuma_agents.building import gates
+from satsuma_agents.building import gates, migration
 from satsuma_agents.building.assignment import Assignment
 from satsuma_agents.building.candidate import Candidate, vet
 from satsuma_agents.building.deployer import Deployer
@@ -59,7 +59,10 @@ class Attempt:
 
     def next(self, head: Head) -> Work:
         """After an exception, such as a lost link, the attempt is spent: make another."""
-        self._head = head
+        self._head, fix = head, self._assignment.fix
+        lead = migration.lead_of(fix.deployed) if fix and fix.path == "migration" else None
+        if lead and (work := migration.see_through(self._shop.satsuma, lead, self._assignment.subject, head)):
+            return work
         if self._shop.history.is_open(self._assignment.subject, head):
             return Busy(f"the council has {self._name}")
         return next(self._steps)

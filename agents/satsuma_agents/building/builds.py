@@ -66,7 +66,9 @@ class Builds:
             try:
                 assignment = read_assignment(self._chain, charter, component, index, build, head)
             except ValueError:
-                return Blocked(f"{component.name} stands on an interface or a release that cannot be read")
+                return Blocked(
+                    f"{component.name} stands on an interface, a release or an issue that cannot be read"
+                )
             if assignment is None:
                 return self._abandon_if_stranded(index, build, component.name, head)
             attempt = Attempt(self._shop, assignment, head)

@@ -6,6 +6,7 @@ from satsuma_agents.building import gates
 from satsuma_agents.building.assignment import MAX_FINDINGS_SHOWN, Assignment
 from satsuma_agents.building.deployment import Deployment
 from satsuma_agents.building.fix import Mended, check_fix
+from satsuma_agents.building.lessons import Lesson
 from satsuma_agents.building.release import Change, Release, ReleasedContract
 from satsuma_agents.charter import Product
 from satsuma_agents.minds import Answered
@@ -48,8 +49,13 @@ class Candidate:
             reviewer=reviewed.mind if reviewed else None,
             review=reviewed.answer if reviewed else None,
             change=Change(issue=fix.issue, path=fix.path, replaced=replaced) if fix else None,
-            lessons=[*fix.deployed.lessons, mended.lesson] if fix and mended else [],
+            lessons=[*self._earlier_lessons(), mended.lesson] if mended else [],
         )
+
+    def _earlier_lessons(self) -> list[Lesson]:
+        """The conformance suite gates every build anyway, so its copies need not pile up."""
+        fix, conformance = self.assignment.fix, self.assignment.component.conformance
+        return [each for each in fix.deployed.lessons if each.sources != conformance] if fix else []
 
 
 def vet(assignment: Assignment, site: gates.Site, product: Product) -> Candidate:

@@ -3,15 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import satsuma_runtime as runtime
 from satsuma_agents.building import gates, storage
 from satsuma_agents.building.deployment import Succession
-from satsuma_agents.building.errors import Refused
+from satsuma_agents.building.documents import release_of
+from satsuma_agents.building.errors import Refused, clipped
 from satsuma_agents.building.ground import Ground
-from satsuma_agents.building.lessons import Lesson
+from satsuma_agents.building.lessons import MAX_TEXT_CHARACTERS, MAX_TITLE_CHARACTERS, Lesson
 from satsuma_agents.building.plan import PREVIOUS, FixPath, Plan, Step
 from satsuma_agents.building.release import Release
+from satsuma_agents.charter import Component
+from satsuma_agents.ownership.documents import IssueReport, report_of
 
 OWN_REPRODUCTION = "test/reproduction/"
+PATHS: dict[runtime.FixPath, FixPath] = {
+    runtime.FixPath.REDEPLOY: "redeploy",
+    runtime.FixPath.UPGRADE: "upgrade",
+    runtime.FixPath.MIGRATE: "migration",
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,41 @@ class Mended:
 
     succession: Succession
     lesson: Lesson
+
+
+def read_fix(chain: runtime.Satsuma, component: Component, build: int, index: int, at: runtime.Head) -> Fix:
+    """A fix starts from the release on chain, and from no workspace. Raises `ValueError`."""
+    issue, deployed = chain.issues.issue(index, at), release_of(chain, component.provides[0].name, at)
+    report = report_of(chain, issue) if issue else None
+    if issue is None or issue.path is None or deployed is None or report is None:
+        raise ValueError(f"issue {index} has no report that a builder could work from")
+    told = (_title_of(report), account_of(report), reproduction_of(report, component))
+    return Fix(build, index, PATHS[issue.path], issue.replaces, deployed, *told)
+
+
+def account_of(report: IssueReport) -> str:
+    """What is wrong, as Markdown."""
+    place = " in ".join(filter(None, (report.contract, report.file))) or "not known"
+    facts = [
+        f"Impact: {report.impact}.",
+        f"Found by: {report.found_by}.",
+        f"Place: {place}.",
+        *report.evidence,
+    ]
+    text = "\n".join([f"# {_title_of(report)}", "", report.description, "", *(f"- {each}" for each in facts)])
+    return clipped(text, MAX_TEXT_CHARACTERS - 100) + "\n"
+
+
+def reproduction_of(report: IssueReport, component: Component) -> Lesson | None:
+    given = report.reproducer
+    if given is None or not given.tests or not (sources := given.sources or component.conformance):
+        return None
+    title, text = _title_of(report), account_of(report)
+    return Lesson(component=component.name, title=title, text=text, tests=given.tests, sources=sources)
+
+
+def _title_of(report: IssueReport) -> str:
+    return report.title[:MAX_TITLE_CHARACTERS]
 
 
 def check_fix(ground: Ground, fix: Fix, site: gates.Site, built: gates.Built) -> Mended:

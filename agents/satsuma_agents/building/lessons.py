@@ -9,6 +9,7 @@ from satsuma_agents.building.records import Document, Name, Record
 from satsuma_agents.building.sources import Source, by_path
 
 MAX_LESSONS = 32
+MAX_TITLE_CHARACTERS = 200
 MAX_TEXT_CHARACTERS = 8_000
 
 _INDEX, _TEXT = "lesson.json", "LESSON.md"
@@ -20,7 +21,7 @@ class Lesson(Record):
     """
 
     component: Name
-    title: str = Field(max_length=200)
+    title: str = Field(max_length=MAX_TITLE_CHARACTERS)
     text: str = Field(max_length=MAX_TEXT_CHARACTERS)
     tests: list[str] = Field(min_length=1)
     sources: list[Source] = Field(min_length=1)

@@ -51,7 +51,7 @@ class Release(Document):
     """None for a takeover."""
     change: Change | None = None
     lessons: list[Lesson] = Field(default=[])
-    """One for each fix of this product so far, oldest first. Their tests gate the next."""
+    """From this product's fixes, and the last from this one. Their tests gate the next."""
 
     @model_validator(mode="after")
     def _contracts_are_the_plans(self) -> Self:

@@ -50,6 +50,10 @@ def run(
     ] = None,
     max_cost: options.MaxCost = None,
     prices: options.Prices = None,
+    lessons: Annotated[
+        list[Path] | None,
+        Option(metavar="DIR", help="Lessons of an earlier run, which then gate every build. Repeatable."),
+    ] = None,
     resume: Annotated[
         bool, Option("--resume", help="Continue the run in --out, or else the latest under runs/.")
     ] = False,
@@ -66,6 +70,8 @@ def run(
     from satsuma_lab.run import carry_out, prepare
     from satsuma_lab.run_folder import Minds, RunFolder, RunRecord
 
+    if resume and lessons:
+        raise Mistake("a run's lessons are fixed when it starts: leave --lessons out to resume it")
     if resume:
         folder = RunFolder(out or _latest_run())
         record = folder.load()
@@ -95,7 +101,7 @@ def run(
             minds=options.choose_minds(Minds(), mind, roles, max_cost, prices),
         )
         folder = RunFolder(out or _new_run(f"{loaded.name}-{record.scenario}"))
-        prepare(folder, record, source, loaded)
+        prepare(folder, record, source, loaded, lessons or ())
 
     try:
         result = carry_out(folder, record, began_s)

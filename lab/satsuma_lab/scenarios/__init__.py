@@ -5,6 +5,7 @@ import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from satsuma_agents.charter import Charter, Product
 from satsuma_lab.commands import Mistake
 from satsuma_lab.drills import Drill
 from satsuma_lab.mission import Mission
@@ -29,6 +30,8 @@ class Scenario:
     """To the mission, before genesis. The summary discloses them."""
     note: str = ""
     """Appended to the mission's brief."""
+    existing: Mapping[str, Callable[[], Product]] = field(default_factory=dict)
+    """By component: code that Satsuma takes over, in place of building it."""
     drills: Sequence[Drill] = ()
     checks: Mapping[str, Condition] = field(default_factory=dict)
     """What must be true at the end, beside the checks of every run and of the drills."""
@@ -41,6 +44,17 @@ class Scenario:
         for change in self.changes:
             mission = change(mission)
         return mission
+
+    def hand_over(self, charter: Charter) -> Charter:
+        if missing := self.existing.keys() - {each.name for each in charter.components}:
+            raise Mistake(f"this scenario needs the component {min(missing)}: choose another --scenario")
+        components = [
+            each.model_copy(update={"existing": self.existing[each.name]()})
+            if each.name in self.existing
+            else each
+            for each in charter.components
+        ]
+        return charter.model_copy(update={"components": components})
 
 
 def at_least(key_result: str, least: int) -> Change:

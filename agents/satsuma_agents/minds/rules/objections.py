@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from satsuma_agents.minds.rules import scrutiny
+from satsuma_agents.minds.rules.handovers import is_handover
 from satsuma_agents.roles.seats import Ballot, DecodedCall, SeatBrief
 
 Objections = Callable[[SeatBrief], Iterator[str]]
@@ -19,6 +20,9 @@ BUSINESS = {
     "attest": ("Ledger.attest", CONTRACT_CALLS),
     "manifest": ("Products.adopt", {"Products.top_up"}),
     "rebind": ("Issues.rebound", CONTRACT_CALLS),
+    "fix": ("Issues.fix", set()),
+    "dismiss": ("Issues.dismiss", set()),
+    "abort-migration": ("EVM.call", set()),
     "reopen": ("Products.resume", set()),
     "operation": ("Operations.open", {"Treasury.fund"}),
     "review": ("Reviews.conclude", set()),
@@ -78,7 +82,8 @@ def reaches_too_far(brief: SeatBrief) -> Iterator[str]:
         if each.call in CONTRACT_CALLS:
             if each.contract_call == "unknown":
                 yield "It calls a contract in a way that no known ABI explains."
-            if str(each.arguments["target"]) not in attested and not _rebinds(brief, each):
+            expected = _rebinds(brief, each) or is_handover(brief, each)
+            if str(each.arguments["target"]) not in attested and not expected:
                 yield f"It calls {each.arguments['target']}, which it does not attest."
         claim = each.arguments.get("claim")
         if each.call == "Treasury.fund" and not any(isinstance(u, list) and claim in u for u in used):
