@@ -52,7 +52,10 @@ class Document:
     def laid_out(self, name: str | None = None) -> str:
         """As indented JSON: all of it, or one field. What is not JSON is left as it is."""
         part = self.fields if name is None else self.fields.get(name)
-        return json.dumps(part, indent=2, ensure_ascii=False) if part else self.whole
+        try:
+            return json.dumps(part, indent=2, ensure_ascii=False) if part else self.whole
+        except RecursionError:
+            return self.whole
 
     def read(self, shape: type[M]) -> M | None:
         try:

@@ -6,6 +6,7 @@
 | 20 or 32 bytes | The events that name this address, account, hash or commitment |
 | `proposal 3`, `operation 0`, ... | The events of one subject. With a label after it, those of one kind. |
 | `story`, `mark`, `message` | The timeline; what charts mark; each ISMP request |
+| `message COMMITMENT` | The steps of one request, on both chains |
 | `swap`, `swap 7`, `settled ADDRESS SEQ` | Every request of a mandate; one of them; an instruction's end |
 | `policy OPERATION VERSION` | The event that adopted a policy |
 """
@@ -21,6 +22,7 @@ from satsuma_explorer import mandate
 from satsuma_explorer.contracts import Directory
 from satsuma_explorer.documents import fetch_document
 from satsuma_explorer.index import Index, Point, Tag
+from satsuma_explorer.messages import STEPS
 from satsuma_runtime import Address, Call, Chain, Event, Head, Reverted, RpcError, Satsuma, Variant
 
 UNIT = 10**18
@@ -108,8 +110,8 @@ class Follower:
             tags: list[Tag] = [name, f"{name} {event.label}", *_subjects(event), *_identifiers(event.fields)]
             if name == "satsuma":
                 tags += self._at_home(event, block, filing)
-            if event.label == "Ismp.Request":
-                tags.append("message")
+            if event.label in STEPS:
+                tags += [f"message {event['commitment'].hex()}", *["message"] * (event.name == "Request")]
             filing.events.append((event, tags))
 
         for position, digest in enumerate(hashes):

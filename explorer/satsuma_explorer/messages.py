@@ -16,7 +16,7 @@ STEPS = {
 }
 HANDLINGS = STEPS.keys() - {"Ismp.Request"}
 
-_MAX_STEPS = 40
+_MAX_STEPS = 10
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,11 @@ class Message:
 
 
 def read_message(index: Index, commitment: Hash) -> Message | None:
-    found = {
-        e.id: e for e in (*index.earliest(commitment, _MAX_STEPS), *index.latest(commitment, _MAX_STEPS))
-    }
+    """Its first steps and its last: a callback may fail any number of times in between."""
+    tag, order = f"message {commitment.hex()}", list(STEPS)
+    found = {each.id: each for each in (*index.earliest(tag, _MAX_STEPS), *index.latest(tag, _MAX_STEPS))}
     # The two clocks may differ, so the order is that of the protocol, and only then that of the index.
-    order = list(STEPS)
-    steps = sorted(
-        (e for e in found.values() if e.event.label in STEPS),
-        key=lambda e: (order.index(e.event.label), e.id),
-    )
+    steps = sorted(found.values(), key=lambda each: (order.index(each.event.label), each.id))
     return Message(commitment, steps) if steps and steps[0].event.label == "Ismp.Request" else None
 
 

@@ -15,6 +15,7 @@ from satsuma_lab.view import facts_of
 LOOPBACK = "127.0.0.1"
 
 _WARM_UP_S = 5
+_SLICE_S = 1
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Served:
             facts_of(result),
             {each.name: each.passed for each in result.checks},
         )
+        while not self.explorer.read(lambda site: site.refresh(_SLICE_S)):
+            pass  # In slices, so that Ctrl-C need not wait for all of a long chain.
         return self.explorer.read(lambda site: write_report(site, verdict))
 
 
@@ -43,6 +46,14 @@ def listen(port: int, option: str, address: str = LOOPBACK) -> socket.socket:
         raise Mistake(
             f"cannot listen on {address}:{port} ({error.strerror}): give another {option}"
         ) from None
+
+
+def listen_near(port: int) -> socket.socket:
+    """On this port, or on a free one if it is taken."""
+    try:
+        return socket.create_server((LOOPBACK, port))
+    except OSError:
+        return socket.create_server((LOOPBACK, 0))
 
 
 @contextmanager
@@ -62,7 +73,7 @@ def exploring(
     def open_site() -> Site:
         return Site(satsuma, tangerine, (lambda: _spending(journal / FILE_NAME)) if journal else None)
 
-    with listener or listen(0, "port") as bound, closing(Explorer(open_site, hosts, eager)) as explorer:
+    with listener or listen_near(0) as bound, closing(Explorer(open_site, hosts, eager)) as explorer:
         if eager:
             explorer.warm_up(_WARM_UP_S)
         with explorer.serving(bound):

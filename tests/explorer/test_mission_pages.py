@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from satsuma_explorer import Site, Verdict, write_report
+from satsuma_lab.units import show_amount
 from satsuma_runtime import (
     Call,
     Evm,
@@ -204,6 +205,8 @@ def test_the_swaps_are_the_mandates_own_and_a_forged_log_is_none(scene):
     count, page = scene.rig.position().count, scene.visitor.read("/")
     counters = count("executedCount"), count("failedCount"), count("timedOutCount"), count("refusedCount")
     assert "{} executed {} failed {} timed out {} refused".format(*counters) in page
+    held = scene.rig.position().balances()
+    assert " ".join(f"holds {show_amount(each.recorded)} {each.symbol}" for each in held) in page
     requests = count("acceptedCount") + count("refusedCount") + count("deferredCount")
     assert [scene.visitor.get(f"/swaps/{n}").status for n in (requests, requests + 1)] == [200, 404]
     assert "refused probe TooLarge" in scene.visitor.read("/swaps")

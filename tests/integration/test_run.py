@@ -54,6 +54,13 @@ def test_the_recorded_holdings_are_the_balances_on_tangerine_and_opening_changes
     assert contents(calm.folder) == before
 
 
+def test_it_names_the_live_explorer_at_the_start_and_leaves_a_report(calm):
+    report = calm.folder / "report.html"
+    assert "http://127.0.0.1:" in calm.stdout.splitlines()[1]
+    assert str(report) in calm.stdout
+    assert "rules (not a model)" in report.read_text()
+
+
 def test_it_stops_only_after_the_loop_has_been_idle_with_everything_met(calm):
     with opened(calm.folder) as (satsuma, _):
         report = satsuma.registry.loop_report()

@@ -66,9 +66,12 @@ def spending(site: Site) -> Values:
 
 
 def _holdings(site: Site) -> Iterator[tuple[Address, int]]:
-    """The books of the mandate that was last asked for a swap."""
-    for request in site.index.latest("swap", 1):
-        books, view = request.event["address"], site.home.evm.view
+    """The books of the newest operation's mandate, wherever a fix may have moved it."""
+    home, at = site.home, site.at
+    newest = home.operations.operation(max(home.query("Operations", "OperationCount", at=at) - 1, 0), at)
+    if newest and (
+        books := home.ledger.contract(newest.terms.mandate_claim, newest.terms.mandate_contract, at)
+    ):
         with suppress(Reverted):
-            for token in view(books, "tokens()(address[])", at=site.at):
-                yield token, view(books, "recorded(address)(uint256)", token, at=site.at)
+            for token in home.evm.view(books.address, "tokens()(address[])", at=at):
+                yield token, home.evm.view(books.address, "recorded(address)(uint256)", token, at=at)

@@ -21,14 +21,14 @@ def open_run(
     ] = 9944,
     explorer_port: Annotated[
         int | None,
-        Option(metavar="E", min=0, max=65535, help="By default 8080, or a free one with --rpc-port 0."),
+        Option(metavar="E", min=0, max=65535, help="By default 8080, or a free one if that is taken."),
     ] = None,
 ) -> None:
     """Serve a finished run's two chains and the explorer, changing nothing in it, until interrupted."""
     from tempfile import TemporaryDirectory
 
     from satsuma_lab.actor import stop_on_signals
-    from satsuma_lab.exploring import exploring, listen
+    from satsuma_lab.exploring import exploring, listen, listen_near
     from satsuma_lab.processes import start_nodes
     from satsuma_lab.run_folder import RunFolder
 
@@ -36,15 +36,12 @@ def open_run(
     folder.load()
     ports = {"satsuma": rpc_port, "tangerine": rpc_port and rpc_port + 1}
     flags = {chain: ["--read-only", "--rpc-port", port] for chain, port in ports.items()}
-    if explorer_port is None:
-        explorer_port = rpc_port and PORT
+    listener = listen_near(PORT) if explorer_port is None else listen(explorer_port, "--explorer-port")
     with (
         stop_on_signals() as stop,
         TemporaryDirectory() as logs,
         start_nodes(folder, flags, Path(logs)) as chains,
-        exploring(
-            chains.home.url, chains.remote.url, run, listen(explorer_port, "--explorer-port")
-        ) as served,
+        exploring(chains.home.url, chains.remote.url, run, listener) as served,
     ):
         for name, chain in (("Satsuma", chains.home), ("tangerine", chains.remote)):
             print(f"{name} is at block {chain.head().number} on {chain.url}", flush=True)
