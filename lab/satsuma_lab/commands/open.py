@@ -21,7 +21,9 @@ def open_run(
     ] = 9944,
     explorer_port: Annotated[
         int | None,
-        Option(metavar="E", min=0, max=65535, help="By default 8080, or a free one if that is taken."),
+        Option(
+            metavar="E", min=0, max=65535, help="By default 8080, or a free one if that is taken or P is 0."
+        ),
     ] = None,
 ) -> None:
     """Serve a finished run's two chains and the explorer, changing nothing in it, until interrupted."""
@@ -36,7 +38,9 @@ def open_run(
     folder.load()
     ports = {"satsuma": rpc_port, "tangerine": rpc_port and rpc_port + 1}
     flags = {chain: ["--read-only", "--rpc-port", port] for chain, port in ports.items()}
-    listener = listen_near(PORT) if explorer_port is None else listen(explorer_port, "--explorer-port")
+    listener = (
+        listen_near(rpc_port and PORT) if explorer_port is None else listen(explorer_port, "--explorer-port")
+    )
     with (
         stop_on_signals() as stop,
         TemporaryDirectory() as logs,
