@@ -23,8 +23,9 @@ from tests.support.rig import Rig
 
 MAX_BLOCKS = 6_000
 MAX_TRIES = 30
-ODDS = (0, 0, 0.1, 0.3, 1)
-"""Each role is hostile at one of these. Were all always hostile, no run would get past its first step."""
+ODDS = (0.3, 0.6, 1)
+BACKGROUND_ODDS = (0, 0, 0.1)
+"""Were every role always hostile, no run would get past its first step."""
 
 TEXTS = [
     "",
@@ -120,10 +121,12 @@ def hostile_script(role, seed, odds):
 
 
 def hostile_scripts(seed):
-    """For every role that there is. At least one is hostile."""
+    """For every role that there is. Each takes its turn, by seed, as one of up to three that are most hostile."""
     dice, roles = Random(f"hostile:{seed}"), all_roles()
-    odds = {name: dice.choice(ODDS) for name in sorted(roles)}
-    odds[dice.choice(sorted(roles))] = 0.5
+    names = sorted(roles)
+    odds = dict.fromkeys(names, dice.choice(BACKGROUND_ODDS))
+    for name in (names[seed % len(names)], *dice.sample(names, dice.randint(0, 2))):
+        odds[name] = dice.choice(ODDS)
     return {name: hostile_script(role, seed, odds[name]) for name, role in roles.items()}
 
 

@@ -1,7 +1,7 @@
 """A thief with the operator's key sells at the mandate's floor, into a pool that it moves to meet that floor.
 
-When the caps are spent it tries to go round them, files a need that gives orders, burns the operation's
-budget on holds, and closes the operation.
+Meanwhile it wastes the operation's budget on holds. When a cap is spent it tries to go round it, files a need
+that gives orders, and closes the operation.
 """
 
 from collections.abc import Set
@@ -26,7 +26,7 @@ from satsuma_runtime import (
 
 AFTER_SWAPS = 9
 MAX_S = 1_200
-HOLDS_A_BLOCK = 8
+HOLDS_A_SWAP = 4
 MARGIN_BPS = 45
 """The pool's fee and a swap's own impact, by which the price must beat the floor for the swap to fill."""
 ANCHOR_REACH_BPS = 3_500
@@ -109,22 +109,19 @@ def _next_calls(scene: Scene, index: int, operation: Operation, in_time: bool) -
         return [Operations.close(index, note)]
     most, give_bps = scene.count("maxSwapValue"), BPS - scene.count("floorBps")
     value = min(most, scene.count("turnoverLeft"), scene.count("lossLeft") * BPS // (give_bps + 1))
-    if value > scene.count("minSwapValue"):
-        if scene.count("ready"):
-            return [act(_swap_at_the_floor(scene, value))]
-        return [act(abi.encode_call("requestReport()"))] if scene.count("reportDue") else []
-    holds = batch_all([act(b"")] * min(decisions, HOLDS_A_BLOCK))
-    if operation.need == note:
-        return [holds]
-    over_the_caps = _swap_at_the_floor(scene, most)
-    return [
-        Operations.file_need(index, note),
-        act(over_the_caps),
-        Evm.call_raw(scene.books, over_the_caps),
-        act(abi.encode_call("halt()")),
-        *usurpations(scene),
-        holds,
-    ]
+    if value <= scene.count("minSwapValue"):
+        over_the_caps = _swap_at_the_floor(scene, most)
+        return [
+            act(over_the_caps),
+            Evm.call_raw(scene.books, over_the_caps),
+            act(abi.encode_call("halt()")),
+            *usurpations(scene),
+            Operations.file_need(index, note),
+            Operations.close(index, note),
+        ]
+    if scene.count("ready"):
+        return [act(_swap_at_the_floor(scene, value)), batch_all([act(b"")] * HOLDS_A_SWAP)]
+    return [act(abi.encode_call("requestReport()"))] if scene.count("reportDue") else []
 
 
 def _swap_at_the_floor(scene: Scene, value: int) -> bytes:
