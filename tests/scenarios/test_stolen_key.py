@@ -3,8 +3,11 @@ from pathlib import Path
 import pytest
 
 from satsuma_lab.drills.rogue_relayer import Crooked
+from satsuma_lab.mission import find_mission, load_mission
+from satsuma_lab.run import prepare
+from satsuma_lab.run_folder import Minds, RunFolder, RunRecord
 from satsuma_lab.units import UNIT
-from satsuma_runtime import Refused, blake2_256
+from satsuma_runtime import Key, Refused, blake2_256
 from tests.support.runs import opened, run
 
 TRUST = Path(__file__).parents[2] / "docs" / "trust.md"
@@ -52,3 +55,14 @@ def test_every_forgery_is_refused_where_the_true_request_is_taken(start_rig):
         with pytest.raises(Refused):
             chain.submit_unsigned(call)
     rig.remote.submit_unsigned(*crooked.shuffled())
+
+
+def test_a_run_whose_proposer_has_no_fees_left_stops_and_says_why(tmp_path):
+    folder, source = RunFolder(tmp_path / "run"), find_mission("rebalance")
+    record = RunRecord(scenario="calm", seed=1, pace="warp", blueprints=True, minds=Minds())
+    prepare(folder, record, source, load_mission(source))
+    spec = folder.spec("satsuma")
+    spec.write_text(spec.read_text().replace(folder.keys["proposer"].ss58, Key.generate().ss58, 1))
+    stopped = run(folder.path, "--resume")
+    assert (stopped.status, stopped.stderr) == (1, "")
+    assert "The chain refuses the key of `satsuma agent`" in stopped.result["reason"]
