@@ -121,7 +121,7 @@ def hostile_script(role, seed, odds):
 
 
 def hostile_scripts(seed):
-    """For every role that there is. Each takes its turn, by seed, as one of up to three that are most hostile."""
+    """For every role. Each takes its turn, by seed, among the three or fewer that are most hostile."""
     dice, roles = Random(f"hostile:{seed}"), all_roles()
     names = sorted(roles)
     odds = dict.fromkeys(names, dice.choice(BACKGROUND_ODDS))
