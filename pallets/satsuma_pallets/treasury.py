@@ -18,6 +18,8 @@ from satsuma_pallets.governance.views import Directory, Site
 from satsuma_pallets.governor import Governor
 from satsuma_pallets.primitives.types import H160, U32, U128, U256, Choice, MaxLen, Record
 
+MAX_COMPUTE = 2**96  # Far enough below 128 bits that no refund can overflow.
+
 
 class Holder(Choice):
     """What a budget is for."""
@@ -93,6 +95,7 @@ class Treasury(Pallet, ProposalObserver):
 
     BudgetTooLarge = Error("The budget is over root's limit.")
     NotEnoughCompute = Error("The treasury does not have that many compute units.")
+    TooMuchCompute = Error("The treasury cannot count that many compute units.")
     BudgetSpent = Error("The budget cannot pay for this.")
     OverCap = Error("The transfer would take the claim over root's cap for this token.")
     NoCustody = Error("The claim has no deployed contract on tangerine that holds funds.")
@@ -126,6 +129,8 @@ class Treasury(Pallet, ProposalObserver):
     def endow(self, origin: Origin, amount: U128) -> None:
         """Add compute units. Root only."""
         origin.ensure_root()
+        if self.free.get() + self.spent.get() + amount > MAX_COMPUTE:
+            raise self.TooMuchCompute()
         self.free.put(self.free.get() + amount)
         self.emit(self.Endowed(amount))
 

@@ -93,3 +93,8 @@ def test_budgets_cannot_exceed_the_treasury():
     for index in range(COMPUTE // MAX_BUDGET):
         council.commission(f"part{index}", budget=MAX_BUDGET)
     assert council.refusal(council.call(Ledger.commission, ["more"], [], 100)) == "Treasury.NotEnoughCompute"
+
+
+def test_an_endowment_too_large_to_count_is_refused():
+    with fails("Treasury.TooMuchCompute"):
+        Council().dispatch(ROOT, Treasury.endow, 2**128 - 1)

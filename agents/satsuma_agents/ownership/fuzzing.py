@@ -3,7 +3,6 @@
 Only selectors, numbers and names that their records have validated go into the text.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from string import Template
 
@@ -22,13 +21,10 @@ _OPERATORS = {
     Operator.AT_MOST: "({} <= {} ? 1 : 0)",
     Operator.EQUALS: "({} == {} ? 1 : 0)",
 }
-_DRAWS = {
-    "address": "_anyAddress()",
-    "address[]": "_anyAddresses()",
-    "bool": "_draw() % 2",
-    "bytes": 'bytes("")',
-    "bytes32": "_anyNumber()",
-}
+# One byte stands for each argument's type, as `_encode` reads it. A number's is its size in bytes.
+_KINDS = {f"uint{8 * size}": size for size in range(1, 33)}
+_KINDS |= {"bytes32": 32, "bool": 33, "address": 34, "address[]": 35, "bytes": 36}
+_DYNAMIC = ("address[]", "bytes")
 
 _TEMPLATE = Template("""\
 // SPDX-License-Identifier: Apache-2.0
@@ -88,14 +84,25 @@ contract InvariantFuzzing is $base {
         return sizes[_draw() % 5];
     }
 
-    function _anyAddress() private returns (address) {
+    function _anyAddress() private returns (uint256) {
         address[$address_count] memory known = [address(this), $addresses];
-        return known[_draw() % known.length];
+        return uint160(known[_draw() % known.length]);
     }
 
-    function _anyAddresses() private returns (address[] memory both) {
-        both = new address[](2);
-        (both[0], both[1]) = (_anyAddress(), _anyAddress());
+    /// @dev A list gets two addresses, and bytes are empty.
+    function _encode(bytes4 selector, bytes memory kinds) private returns (bytes memory head) {
+        bytes memory tail;
+        for (uint256 index; index < kinds.length; index++) {
+            uint256 kind = uint8(kinds[index]);
+            uint256 word = 32 * kinds.length + tail.length;
+            if (kind <= 32) word = _anyNumber() & (type(uint256).max >> (256 - 8 * kind));
+            else if (kind == 33) word = _draw() % 2;
+            else if (kind == 34) word = _anyAddress();
+            else if (kind == 35) tail = abi.encodePacked(tail, uint256(2), _anyAddress(), _anyAddress());
+            else tail = abi.encodePacked(tail, uint256(0));
+            head = abi.encodePacked(head, word);
+        }
+        return abi.encodePacked(selector, head, tail);
     }
 }
 """)
@@ -141,23 +148,20 @@ def _call(contract: str, entry: Entry) -> str | None:
     """None for what changes nothing, or takes a type that cannot be drawn."""
     if entry.type != "function" or entry.mutability in ("view", "pure") or not entry.name.isidentifier():
         return None
-    draws = list(_draws(entry.inputs, nested=False))
-    if None in draws:
+    kinds = list(_kinds(entry.inputs, nested=False))
+    if None in kinds:
         return None
-    arguments = "".join(f", {each}" for each in draws)
-    data = f'abi.encodeWithSelector(bytes4(hex"{entry.selector.hex()}"){arguments})'
+    data = f'_encode(0x{entry.selector.hex()}, hex"{bytes(filter(None, kinds)).hex()}")'
     return f'(deployed("{contract}"), {data}, "{contract}.{entry.name}")'
 
 
-def _draws(parameters: Sequence[Parameter], nested: bool) -> Iterator[str | None]:
+def _kinds(parameters: Sequence[Parameter], nested: bool) -> Iterator[int | None]:
     """A struct of fixed size is encoded as its fields are."""
     for each in parameters:
         if each.type == "tuple":
-            yield from _draws(each.components, nested=True)
-        elif re.fullmatch(r"uint\d+", each.type):
-            yield f"{each.type}(_anyNumber())"
+            yield from _kinds(each.components, nested=True)
         else:
-            yield None if nested and each.type in ("bytes", "address[]") else _DRAWS.get(each.type)
+            yield None if nested and each.type in _DYNAMIC else _KINDS.get(each.type)
 
 
 def _solidity(compiled: Compiled) -> str:

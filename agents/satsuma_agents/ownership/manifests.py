@@ -51,7 +51,7 @@ class Manifests(ProductWork):
             if result is None:
                 return Busy(f"The assessor is drafting a manifest for {owned.name}.")
             if isinstance(result, Unanswered):
-                return Blocked(f"{owned.name} has no manifest: {result.reason}")
+                return Blocked(f"The product {owned.name} has no manifest: {result.reason}")
             key = f"{subject}:trial:{blake2_256(brief.model_dump_json().encode()).hex()}"
             trial = pinned(journal, key, _Trial, partial(self._try, result.answer, brief, head))
             if not trial.faults:

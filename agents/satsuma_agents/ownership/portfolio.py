@@ -43,12 +43,12 @@ class Owned:
                 chain=chain_of(each),
                 address=to_hex(each.address),
                 claim=each.claim,
-                functions=_functions(self.abi(name)),
+                functions=functions_of(self.abi(name)),
             )
             for name, each in self.contracts.items()
         ]
         world = [
-            Known(name=w.name, chain=w.chain, address=w.address, claim=None, functions=_functions(w.abi))
+            Known(name=w.name, chain=w.chain, address=w.address, claim=None, functions=functions_of(w.abi))
             for w in charter.world
         ]
         return own + [each for each in world if each.name not in self.contracts]
@@ -113,7 +113,7 @@ def chain_of(contract: Contract) -> ChainName:
     return "satsuma" if contract.site is Site.SATSUMA else "tangerine"
 
 
-def _functions(abi: list[Entry]) -> list[Function]:
+def functions_of(abi: list[Entry]) -> list[Function]:
     return [
         Function(signature=each.signature, returns=each.returns, mutability=each.mutability)
         for each in abi

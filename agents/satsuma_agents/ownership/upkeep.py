@@ -117,9 +117,9 @@ class Resumption(ProductWork):
                 f"issue {each.issue}" if isinstance(each, ByIssue) else "the guardian"
                 for each in record.causes
             ]
-            return Blocked(f"{owned.name} is halted by {' and '.join(causes)}.")
+            return Blocked(f"The product {owned.name} is halted by {' and '.join(causes)}.")
         if any(each.health is not Health.HOLDING for each in self._home.products.checkups(owned.name, head)):
-            waiting = f"{owned.name} stays halted until each of its invariants is read, and holds."
+            waiting = f"The product {owned.name} stays halted until each invariant is read, and holds."
             return Blocked(waiting) if record.unwatched else Busy(waiting)
         description = "No cause of its halt stands, and every invariant holds. The chain checks both."
         return Draft(subject, f"Resume {owned.name}", description, (Products.resume(owned.name),))
