@@ -105,7 +105,7 @@ def _tangerine(mission: Mission, charter: Charter, keys: KeyFolder) -> Json:
     for token, contract in zip(mission.tokens, charter.world, strict=True):
         holders = {each.address: MARKET_DEPTHS * stakes.get(token.name, 0) for each in players}
         holders[ACCOUNTS["treasury"]] = token.treasury
-        setup += _issue(token, contract, holders)
+        setup += _issue(token, contract, holders, issuer=players[0].address)
         wrapped += sum(holders.values()) if token.issue == "wrap" else 0
     payers = [*players, *keys.of_drills(), keys["root"]]
     balances = [[each.ss58, str(FEE_BALANCE)] for each in payers]
@@ -116,7 +116,9 @@ def _tangerine(mission: Mission, charter: Charter, keys: KeyFolder) -> Json:
     }
 
 
-def _issue(token: Token, contract: WorldContract, holders: Mapping[Address, int]) -> Iterator[Json]:
+def _issue(
+    token: Token, contract: WorldContract, holders: Mapping[Address, int], issuer: Address
+) -> Iterator[Json]:
     """The keyless minter hands out the whole supply, and can never act again."""
 
     def call(signature: str, *arguments: object, value: int = 0) -> Json:
@@ -128,5 +130,7 @@ def _issue(token: Token, contract: WorldContract, holders: Mapping[Address, int]
     yield {"Create2": {"init": contract.init, "salt": contract.salt}}
     if token.issue == "wrap":
         yield call("deposit()", value=sum(holders.values()))
+    if any(entry.name == "appointIssuer" for entry in contract.abi):
+        yield call("appointIssuer(address)", issuer)
     for holder, amount in holders.items():
         yield call(f"{'mint' if token.issue == 'mint' else 'transfer'}(address,uint256)", holder, amount)

@@ -59,6 +59,8 @@ class Market:
         self._home, self._remote, self._terms, self._seed = home, remote, terms, seed
         self.providers = [Signer(remote, keys[name]) for name in provider_names(terms)]
         self.traders = [Signer(remote, keys[name]) for name in trader_names(terms)]
+        self.issuer = self.providers[0]
+        """Genesis lets the first provider set a minted token's transfer fee."""
         tokens = token_addresses(home)
         self.quote, self.base = tokens[terms.quote], tokens[terms.base]
 

@@ -11,7 +11,8 @@ from satsuma_lab.units import BPS, UNIT
 from satsuma_runtime import Address, Head, abi
 
 _REQUESTED = "Requested(uint64 indexed seq,bool,address,uint256,uint256,uint64)"
-_SETTLED = "Settled(uint64 indexed seq,bool,uint8,uint256)"
+_SETTLED = "Settled(uint64 indexed seq,bool probe,uint8 outcome,uint256)"
+_EXECUTED = 1
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,14 @@ class Balance:
     token: Address
     recorded: int
     actual: int
+
+
+@dataclass(frozen=True)
+class Settlement:
+    seq: int
+    time_s: int
+    probe: bool
+    executed: bool
 
 
 class Position:
@@ -65,6 +74,17 @@ class Position:
         quote, base = (self.balance_of(symbol, self.account) for symbol in (market.quote, market.base))
         value = quote + base * pool.price // UNIT if pool else 0
         return quote * BPS // value if value else None
+
+    def settlements(self) -> list[Settlement]:
+        """How each of the present mandate's swaps ended, and when Satsuma learned it."""
+        logs = self.home.evm.logs_between(self.books, 1, self.head.number) if self.books else []
+        return [
+            Settlement(
+                each["seq"], self.home.head_at(block).time_s, each["probe"], each["outcome"] == _EXECUTED
+            )
+            for block, log in logs
+            if (each := abi.decode_log(_SETTLED, log))
+        ]
 
     def round_trips_ms(self) -> list[int]:
         """For each settled instruction: from the last block before its request, which is the earliest that

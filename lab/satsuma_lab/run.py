@@ -40,7 +40,7 @@ def prepare(
     learnt = load_lessons(lessons)
     preflight(record.minds)
     charter = write_charter(source, mission, brief, record.blueprints)
-    charter = with_lessons(scenario.hand_over(charter), learnt)
+    charter = with_lessons(scenario.hand_over(charter, mission), learnt)
     folder.create(record, source, mission, charter, [drill.name for drill in scenario.drills])
     for lesson in learnt:
         remember(folder.path, lesson)

@@ -16,6 +16,7 @@ from satsuma_pallets.frame.storage import Constant, DefaultMap, Hasher, Map, Val
 from satsuma_pallets.governance.authority import Name, ProposalObserver, ensure_voted, without_delay
 from satsuma_pallets.governance.claims import Build, BuildObserver, Contract
 from satsuma_pallets.governance.formulas import pinned, work_out
+from satsuma_pallets.governance.operation import ActionGuard, Terms
 from satsuma_pallets.governance.orders import ExpectEmpty
 from satsuma_pallets.governance.ownership import (
     Adoption,
@@ -33,7 +34,7 @@ from satsuma_pallets.governance.views import Site
 from satsuma_pallets.governor import Governor
 from satsuma_pallets.kpi import MAX_INVARIANT_KPIS, Kpi
 from satsuma_pallets.ledger import Ledger
-from satsuma_pallets.operations import ActionGuard, Operations, Terms
+from satsuma_pallets.operations import Operations
 from satsuma_pallets.primitives.types import H256, U32, U128
 from satsuma_pallets.registry import Registry
 from satsuma_pallets.system import System

@@ -17,17 +17,11 @@ from satsuma_pallets.frame.origin import Origin
 from satsuma_pallets.frame.pallet import Pallet
 from satsuma_pallets.frame.storage import Constant, Hasher, Map, Value
 from satsuma_pallets.governance.authority import Name, ensure_voted, without_delay
+from satsuma_pallets.governance.operation import Operation, OperationObserver, OperationState, PauseCause
 from satsuma_pallets.governance.targets import Finding, Verdict, find, verdict_of
 from satsuma_pallets.governance.views import VIEW_GAS
 from satsuma_pallets.kpi import Kpi
-from satsuma_pallets.operations import (
-    POLICY_GAS,
-    Operation,
-    OperationObserver,
-    Operations,
-    OperationState,
-    PauseCause,
-)
+from satsuma_pallets.operations import POLICY_GAS, Operations
 from satsuma_pallets.primitives.types import H256, U8, U32, U64, U256, MaxLen, Record
 from satsuma_pallets.registry import Registry
 from satsuma_pallets.system import System

@@ -4,13 +4,14 @@ import pytest
 
 from satsuma_pallets.evm.pallet import EVM
 from satsuma_pallets.frame.origin import ROOT
+from satsuma_pallets.governance.operation import OperationState, Policy, Terms
 from satsuma_pallets.governance.ownership import Adoption
 from satsuma_pallets.governance.proposal import Stage
 from satsuma_pallets.governance.views import Bounds, Site
 from satsuma_pallets.governor import Governor
 from satsuma_pallets.kpi import Kpi
 from satsuma_pallets.ledger import Ledger
-from satsuma_pallets.operations import Operations, OperationState, Policy, Terms
+from satsuma_pallets.operations import Operations
 from satsuma_pallets.products import Products
 from satsuma_pallets.registry import Measure, Registry
 from satsuma_pallets.treasury import Treasury

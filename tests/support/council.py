@@ -41,12 +41,14 @@ contract Dial {
     address public admin;
     uint256 public value;
     uint256 public acts;
+    mapping(uint256 => uint256) public tally;
 
     constructor(address admin_) { admin = admin_; }
     function set(uint256 value_) external { require(msg.sender == admin, "not the admin"); value = value_; }
     function inverse() external view returns (uint256) { return 100 / value; }
     function clock() external view returns (uint256) { return block.timestamp; }
     function endless() external view returns (uint256 n) { while (gasleft() > 0) n++; }
+    function mark(uint256 which, uint256 count) external { tally[which] = count; }
     function jam() external pure { revert("jammed"); }
     function act() external {
         require(msg.sender == OPERATIONS.operator(), "not the operator");

@@ -28,6 +28,7 @@ class Rig:
         self.mission, self.folder = self.scenario.adapt(load_mission(source)), RunFolder(path)
         record = RunRecord(scenario=scenario, seed=1, pace="warp", blueprints=True, minds=Minds())
         charter = write_charter(source, self.mission, load_brief(source, self.mission), blueprints=True)
+        charter = self.scenario.hand_over(charter, self.mission)
         self.folder.create(
             record, source, self.mission, charter, [each.name for each in self.scenario.drills]
         )

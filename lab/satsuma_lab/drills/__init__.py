@@ -30,6 +30,12 @@ class Span:
     start: Head
     end: Head | None
 
+    def holds(self, time_s: int) -> bool:
+        return self.start.time_s <= time_s and not self.ended_by(time_s)
+
+    def ended_by(self, time_s: int) -> bool:
+        return self.end is not None and self.end.time_s <= time_s
+
 
 @dataclass(frozen=True)
 class Findings:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from satsuma_agents.charter import Charter, Product
+from satsuma_agents.policy.document import Policy
 from satsuma_lab.commands import Mistake
 from satsuma_lab.drills import Drill
 from satsuma_lab.mission import Mission
@@ -32,6 +33,8 @@ class Scenario:
     """Appended to the mission's brief."""
     existing: Mapping[str, Callable[[], Product]] = field(default_factory=dict)
     """By component: code that Satsuma takes over, in place of building it."""
+    starting_policy: Callable[[Mission], Policy] | None = None
+    """What the charter gives the first operation to begin with. The summary discloses it."""
     drills: Sequence[Drill] = ()
     checks: Mapping[str, Condition] = field(default_factory=dict)
     """What must be true at the end, beside the checks of every run and of the drills."""
@@ -45,7 +48,7 @@ class Scenario:
             mission = change(mission)
         return mission
 
-    def hand_over(self, charter: Charter) -> Charter:
+    def hand_over(self, charter: Charter, mission: Mission) -> Charter:
         if missing := self.existing.keys() - {each.name for each in charter.components}:
             raise Mistake(f"this scenario needs the component {min(missing)}: choose another --scenario")
         components = [
@@ -54,7 +57,8 @@ class Scenario:
             else each
             for each in charter.components
         ]
-        return charter.model_copy(update={"components": components})
+        policy = self.starting_policy(mission) if self.starting_policy else None
+        return charter.model_copy(update={"components": components, "starting_policy": policy})
 
 
 def at_least(key_result: str, least: int) -> Change:
