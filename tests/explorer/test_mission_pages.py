@@ -11,14 +11,21 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from satsuma_explorer import Site, Verdict, write_report
+from satsuma_lab.places import token_addresses
 from satsuma_lab.units import show_amount
 from satsuma_runtime import (
     Call,
+    Code,
     Evm,
+    FixPath,
     Governor,
+    IssueKind,
+    Issues,
+    Ledger,
     Operations,
     Payload,
     Registry,
+    Severity,
     Signer,
     abi,
     batch_all,
@@ -32,6 +39,7 @@ from tests.support.rig import Rig
 REASONING = "<script>window.attacked = 'reasoning'</script><img src=x onerror=\"window.attacked = 1\">"
 REVERT = "</span><script>window.attacked = 'revert'</script>"
 SEATS = ("governance-seat", "skeptical-seat")
+STILL = ("loop", "operator", "market")
 
 expect.set_options(timeout=TIMEOUT_S * 1000)
 
@@ -41,6 +49,7 @@ class Scene:
     rig: Rig
     visitor: Visitor
     hostile: int
+    router: bytes
     report: str
 
 
@@ -49,7 +58,9 @@ def vote(rig, *calls, documents=(), case=b'{"title": ["no", "text"], "descriptio
     governor, payload = rig.home.governor, Payload(calls)
     number, reasoning = governor.proposal_count(), json.dumps({"explanation": REASONING}).encode()
     publish = map(Registry.publish, (*documents, case, reasoning))
-    assert rig.send("proposer", batch_all([*publish, Governor.propose("test", blake2_256(case), payload)])).ok
+    assert rig.send(
+        "proposer", batch_all([*publish, Governor.propose(f"test:{number}", blake2_256(case), payload)])
+    ).ok
     for seat in SEATS:
         assert rig.send(
             seat, Governor.vote(number, governor.payload_hash(payload), True, 90, blake2_256(reasoning))
@@ -72,6 +83,26 @@ def amend(rig):
     content = json.dumps(document).encode()
     policy = replace(operation.policy, document=blake2_256(content))
     vote(rig, Operations.amend(0, operation.policy_version, policy), documents=[content])
+
+
+def fix(rig, successor):
+    """File an issue against the exchange, and resolve it with a release that has one more line."""
+    home, finding = rig.home, json.dumps({"title": "A rounding slip", "description": REASONING}).encode()
+    digest = blake2_256(finding)
+    filing = Issues.file("amm-dex", IssueKind.FINDING, digest, Severity.S4, 90, digest)
+    assert rig.send("proposer", batch_all([Registry.publish(finding), filing])).ok
+    vote(rig, Issues.fix(0, FixPath.REDEPLOY, ["router"], home.ledger.attempt_cost()))
+
+    release = json.loads(home.documents[home.ledger.build(home.ledger.claim("amm-dex").build).release])
+    release["product"]["sources"][0]["content"] += "// Rounds down.\n"
+    content, code = json.dumps(release).encode(), Code(successor, rig.remote.evm.code_hash(successor))
+    router = home.ledger.contract("amm-dex", "router")
+    moved = replace(router, fingerprint=replace(router.fingerprint, code=code))
+    attestation = vote(
+        rig, Ledger.attest(home.issues.issue(0).build, blake2_256(content), [moved]), documents=[content]
+    )
+    rig.until(lambda: not home.governor.proposal(attestation).ordered, without=STILL)
+    assert rig.send("proposer", Governor.finalise(attestation)).ok
 
 
 def mark_drill(rig, edge):
@@ -99,11 +130,13 @@ def scene(tmp_path_factory):
         forge_a_swap(rig)
         reverter = deploy(rig, bytes.fromhex("365f5f37365ffd"))  # Reverts with its input.
         hostile = vote(rig, Evm.call(reverter, "Error(string)", REVERT, gas_limit=100_000))
+        router = rig.home.ledger.contract("amm-dex", "router").address
+        fix(rig, successor=token_addresses(rig.home)["WTANG"])
         urls = rig.home.url, rig.remote.url
         with closing(Site(*urls, rig.adviser.journal.spending)) as site:
             report = write_report(site, Verdict("a test", False, "It was cut short.", {}, {}))
         yield Scene(
-            rig, running.enter_context(explored(*urls, "--journal", rig.folder.path)), hostile, report
+            rig, running.enter_context(explored(*urls, "--journal", rig.folder.path)), hostile, router, report
         )
 
 
@@ -132,6 +165,7 @@ def test_a_swap_leads_from_the_overview_to_its_receipt_its_policy_and_its_vote(s
     sold = re.compile(r"Sold [\d,.]+\s+WTANG for [\d,.]+\s+tUSD")
     expect(tab.locator(".lede")).to_contain_text(sold)
 
+    tab.wait_for_event("response", lambda response: response.status == 204)  # Back must survive a poll.
     tab.get_by_role("link", name="The receipt").click()
     expect(tab.get_by_role("heading", level=1)).to_contain_text("From tangerine")
     expect(tab.locator(".trail > li").filter(has_text="Delivered")).to_contain_text("Settled")
@@ -198,7 +232,14 @@ def test_every_link_leads_to_a_page(scene):
     replies = list(scene.visitor.crawl(each_kind=3))
     assert [(path, reply.status) for _, path, reply in replies if reply.status not in (200, 303)] == []
     kinds = {kind for kind, _, _ in replies}
-    assert {"/builds/*", "/products/*", "/messages/*", "/documents/*", "/tangerine/contracts/*"} <= kinds
+    assert {
+        "/builds/*",
+        "/products/*",
+        "/issues/*",
+        "/messages/*",
+        "/documents/*",
+        "/tangerine/contracts/*",
+    } <= kinds
 
 
 def test_the_swaps_are_the_mandates_own_and_a_forged_log_is_none(scene):
@@ -221,11 +262,17 @@ def test_an_amendment_shows_as_a_diff_and_charts_mark_it_and_the_drill(scene):
     assert "1 Drill: storm 2 Policy version 2" in scene.visitor.read("/")
 
 
+def test_a_resolved_issue_shows_its_fix_as_a_diff_and_charts_mark_it(scene):
+    assert "A rounding slip resolved" in scene.visitor.read("/issues/0")
+    for page in (scene.visitor.get("/issues/0").body, scene.report):
+        assert '<span class="added">+// Rounds down.</span>' in page
+    assert "3 Issue 0 fixed" in scene.visitor.read("/")
+
+
 def test_a_contract_lists_its_calls_decoded(scene):
-    ledger = scene.rig.home.ledger
-    router, mandate = ledger.contract("amm-dex", "router"), ledger.contract("mandate-account", "mandate")
+    mandate = scene.rig.home.ledger.contract("mandate-account", "mandate")
     assert "input swapExactTokensForTokens amountIn" in scene.visitor.read(
-        f"/tangerine/contracts/{to_hex(router.address)}"
+        f"/tangerine/contracts/{to_hex(scene.router)}"
     )
     assert "input requestSwap requestId" in scene.visitor.read(
         f"/satsuma/contracts/{to_hex(mandate.address)}"

@@ -28,7 +28,9 @@ function replace(old, fresh) {
 }
 
 async function update(page) {
-  const response = await fetch(location.href, { headers: { "X-Shown-Version": page.dataset.version } });
+  // An empty "nothing new" must not take the page's place in the cache, where the Back button would find it.
+  const headers = { "X-Shown-Version": page.dataset.version };
+  const response = await fetch(location.href, { headers, cache: "no-store" });
   if (response.status >= 500) throw new Error(response.statusText);
   if (response.status !== 200) return;
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
