@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from satsuma_lab.commands import Mistake, Unmet, actors, node, run
+from satsuma_lab.commands import Mistake, Unmet, actors, nightly, node, run
 from satsuma_lab.commands.explorer import explorer
 from satsuma_lab.commands.open import open_run
 
@@ -18,6 +18,7 @@ app.command("relay")(actors.relay)
 app.command("agent")(actors.agent)
 app.command("operate")(actors.operate)
 app.command("world")(actors.world)
+app.add_typer(nightly.app, name="nightly")
 
 
 @app.callback()

@@ -5,9 +5,10 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from satsuma_agents.charter import ClaimContract
+from satsuma_agents.tables import first_problem
 from satsuma_lab.commands import Mistake
 from satsuma_lab.units import parse_amount, parse_duration_s
 from satsuma_runtime import BadValue, abi
@@ -175,16 +176,8 @@ def load_mission(folder: Path) -> Mission:
     path = folder / FILE_NAME
     try:
         return Mission.model_validate(tomllib.loads(_read(path), parse_float=Decimal))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise Mistake(f"{path} is not TOML: {error}") from None
-    except ValidationError as error:
-        # A misspelt key is also a missing one, and the misspelling is the cause.
-        problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        key = ".".join(map(str, problem["loc"]))
-        cause = {"extra_forbidden": "there is no such key", "missing": "this key is missing"}.get(
-            problem["type"], problem["msg"].removeprefix("Value error, ")
-        )
-        raise Mistake(": ".join(filter(None, (str(path), key, cause)))) from None
+    except (ValueError, RecursionError) as error:
+        raise Mistake(f"{path}: {first_problem(error)}") from None
 
 
 def load_brief(folder: Path, mission: Mission) -> str:

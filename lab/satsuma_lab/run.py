@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from satsuma_agents.fixing.memory import remember
+from satsuma_agents.files import write_whole
 from satsuma_lab.agents import preflight
 from satsuma_lab.charter import write_charter
 from satsuma_lab.commands import Mistake
@@ -19,7 +20,7 @@ from satsuma_lab.paces import BLOCK_S, Live, Pace, Stopped, Warp
 from satsuma_lab.processes import Chains, start_nodes
 from satsuma_lab.referee import Ending, Referee
 from satsuma_lab.result import Result, read_result
-from satsuma_lab.run_folder import RunFolder, RunRecord, write_whole
+from satsuma_lab.run_folder import RunFolder, RunRecord
 from satsuma_lab.scenarios import scenario_named
 from satsuma_lab.scene import Scene
 from satsuma_lab.view import watching
@@ -83,8 +84,8 @@ def carry_out(folder: RunFolder, record: RunRecord, began_s: float) -> Result:
             }
             folder.save(record := record.model_copy(update=times))
         result = read_result(folder, record, scene, world.reports(scene), ending, BLOCK_S)
-        write_whole(folder.result, result.model_dump_json(indent=2))
-        write_whole(folder.report, explorer.report(result))
+        write_whole(folder.result, f"{result.model_dump_json(indent=2)}\n".encode())
+        write_whole(folder.report, explorer.report(result).encode())
         return result
 
 

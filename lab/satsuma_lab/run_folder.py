@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from satsuma_agents.charter import Charter
+from satsuma_agents.files import write_whole
 from satsuma_agents.minds import MindSettings
 from satsuma_lab import mission as missions
 from satsuma_lab.commands import Mistake
@@ -133,14 +134,4 @@ class RunFolder:
             raise Mistake(f"{self.path / RECORD} is damaged: {error.errors()[0]['msg']}") from None
 
     def save(self, record: RunRecord) -> None:
-        write_whole(self.path / RECORD, record.model_dump_json(indent=2))
-
-
-def write_whole(path: Path, text: str) -> None:
-    """A reader, or a crash, finds either the old content or the new."""
-    partial = path.with_suffix(".partial")
-    with partial.open("w", encoding="utf-8") as file:
-        file.write(text + "\n")
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+        write_whole(self.path / RECORD, f"{record.model_dump_json(indent=2)}\n".encode())

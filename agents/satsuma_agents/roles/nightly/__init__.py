@@ -1,0 +1,3 @@
+"""The roles of the nightly loop."""
+
+ROLE_NAMES = ("reader", "diagnostician", "implementer", "gate", "newcomer")
