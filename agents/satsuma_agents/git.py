@@ -40,6 +40,7 @@ class Git:
                 capture_output=True,
                 timeout=TIMEOUT_S,
                 env={**inherited, **_IDENTITY, "GIT_TERMINAL_PROMPT": "0", **(environment or {})},
+                start_new_session=True,  # Ctrl-C must not cut a merge in half.
                 check=False,
             )
         except (OSError, ValueError, subprocess.TimeoutExpired) as error:

@@ -10,6 +10,7 @@ import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self, TypeVar
 
 from satsuma_agents.git import Git
@@ -97,12 +98,23 @@ class GitHub:
             environment={f"GIT_CONFIG_{k}": v for k, v in settings.items()},
         )
 
+    def has_branch(self, repository: str, branch: str) -> bool:
+        owner, name = repository.split("/")
+        listing = partial(self._every, self._client.rest.repos.list_branches, owner=owner, repo=name)
+        return any(each["name"] == branch for each in self._retried(listing))
+
+    def open_pull_requests(self, repository: str) -> dict[str, Filed]:
+        """By branch."""
+        owner, name = repository.split("/")
+        listing = partial(self._every, self._client.rest.pulls.list, owner=owner, repo=name, state="open")
+        return {each["head"]["ref"]: _filed(each) for each in self._retried(listing)}
+
     def issue(self, repository: str, key: str, title: str, body: str) -> Filed:
         """The issue that `key` names, filed if there is none."""
         issues, (owner, name), mark = self._client.rest.issues, repository.split("/"), f"<!-- {key} -->"
 
         def ensure() -> Any:
-            filed = self._every(issues.list_for_repo, owner=owner, repo=name)
+            filed = self._every(issues.list_for_repo, owner=owner, repo=name, state="all")
             known = (each for each in filed if (each.get("body") or "").startswith(mark))
             text = f"{mark}\n{body}"[:MAX_BODY]
             return next(known, None) or issues.create(owner, name, title=title[:MAX_TITLE], body=text).json()
@@ -115,7 +127,7 @@ class GitHub:
         title, body = title[:MAX_TITLE], body[:MAX_BODY]
 
         def ensure() -> Any:
-            known = self._every(pulls.list, owner=owner, repo=name, head=f"{owner}:{branch}")
+            known = self._every(pulls.list, owner=owner, repo=name, head=f"{owner}:{branch}", state="all")
             return (
                 next(iter(known), None)
                 or pulls.create(owner, name, head=branch, base=base, title=title, body=body).json()
@@ -133,11 +145,7 @@ class GitHub:
         self._retried(lambda: self._client.rest.issues.update(owner, name, number, state="closed"))
 
     def _every(self, listing: Callable[..., Any], **filters: Any) -> list[Any]:
-        return list(
-            self._client.rest.paginate(
-                listing, lambda page: page.json(), state="all", per_page=100, **filters
-            )
-        )
+        return list(self._client.rest.paginate(listing, lambda page: page.json(), per_page=100, **filters))
 
     def _retried(self, work: Callable[[], T]) -> T:
         from githubkit.exception import RateLimitExceeded, RequestError, RequestFailed

@@ -7,6 +7,7 @@ import typer
 from satsuma_lab.commands import Mistake, Unmet, actors, nightly, node, run
 from satsuma_lab.commands.explorer import explorer
 from satsuma_lab.commands.open import open_run
+from satsuma_lab.commands.verify import verify
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -14,6 +15,7 @@ app.command("run")(run.run)
 app.command("open")(open_run)
 app.command("explorer")(explorer)
 app.add_typer(node.app, name="node")
+app.command("verify")(verify)
 app.command("relay")(actors.relay)
 app.command("agent")(actors.agent)
 app.command("operate")(actors.operate)

@@ -41,6 +41,10 @@ class KeyFolder:
     def of_drills(self) -> list[Key]:
         return [Key.load(path) for path in sorted(self.path.glob(self.file(drill_key_name("*")).name))]
 
+    def accounts(self) -> dict[str, str]:
+        """Each key's public address, by name."""
+        return {path.stem: Key.load(path).ss58 for path in sorted(self.path.glob("*.key"))}
+
     def generate(self, market: Market, drills: Iterable[str] = ()) -> None:
         self.path.mkdir(mode=0o700)
         world = (*provider_names(market), *trader_names(market), *map(drill_key_name, drills))

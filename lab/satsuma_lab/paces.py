@@ -63,7 +63,9 @@ class Warp:
         running.callback(self._jobs.close)
         latency_s = {**scenario.latency_s, **scenario.delay_s}
         adviser = Adviser(folder.path, self._jobs, record.minds.settings(latency_s))
-        loop = make_loop(home, remote, folder.keys, adviser, folder.path, scenario.gate_latency_s)
+        loop = make_loop(
+            home, remote, folder.keys, adviser, folder.path, scenario.gate_latency_s, record.github
+        )
         self._steps: dict[Actor, Callable[[], object]] = {
             Actor.RELAYER: Relayer(home, remote).step,
             Actor.LOOP: loop.step,
@@ -130,7 +132,7 @@ class Live:
             actor: partial(Process, actor, [actor, *arguments], folder.logs / f"{actor}.log")
             for actor, arguments in (
                 (Actor.RELAYER, nodes),
-                (Actor.LOOP, thinking),
+                (Actor.LOOP, [*thinking, *[f"--github={record.github}"] * bool(record.github)]),
                 (Actor.OPERATOR, thinking),
             )
         }

@@ -8,7 +8,7 @@ from satsuma_lab.mission import Mission
 from satsuma_lab.places import address_of_contract, token_addresses
 from satsuma_lab.processes import Chains
 from satsuma_lab.units import BPS, UNIT
-from satsuma_runtime import Address, Head, abi
+from satsuma_runtime import Address, abi
 
 _REQUESTED = "Requested(uint64 indexed seq,bool,address,uint256,uint256,uint64)"
 _SETTLED = "Settled(uint64 indexed seq,bool probe,uint8 outcome,uint256)"
@@ -36,8 +36,7 @@ class Position:
 
     def __init__(self, chains: Chains, mission: Mission) -> None:
         self.home, self.remote, self.mission = chains.home, chains.remote, mission
-        self.head: Head = self.home.head()
-        self.remote_head: Head = self.remote.head()
+        self.head, self.remote_head = chains.pinned or (self.home.head(), self.remote.head())
         self.tokens = token_addresses(self.home)
         self.books = address_of_contract(self.home, mission.position.books, self.head)
         self.account = address_of_contract(self.home, mission.position.account, self.head)

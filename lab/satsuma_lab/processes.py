@@ -12,7 +12,7 @@ from typing import Self
 
 from satsuma_lab.commands import Mistake
 from satsuma_lab.run_folder import RunFolder
-from satsuma_runtime import Chain, Satsuma
+from satsuma_runtime import Chain, Head, Satsuma
 
 START_TIMEOUT_S = 120
 STOP_TIMEOUT_S = 10
@@ -75,6 +75,8 @@ class Chains:
     home: Satsuma
     remote: Chain
     nodes: tuple[Process, ...]
+    pinned: tuple[Head, Head] | None = None
+    """The blocks at which a position is read, in place of the latest."""
 
 
 @contextmanager

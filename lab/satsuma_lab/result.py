@@ -1,16 +1,18 @@
 """`result.json`. All but the minds' costs and the wall times is read from the two chains."""
 
 from collections import Counter
+from collections.abc import Sequence
 from statistics import median
 
 from pydantic import BaseModel
 
-from satsuma_agents.journal import FILE_NAME, Journal
+from satsuma_agents.journal import Spending
+from satsuma_agents.repositories.workstream import FOLDER as REPOSITORIES
 from satsuma_lab.charter import ACCOUNTS
 from satsuma_lab.checks import interventions, run_checks
 from satsuma_lab.chronicle import VERDICTS
 from satsuma_lab.referee import Ending
-from satsuma_lab.run_folder import FORMAT, RunFolder, RunRecord
+from satsuma_lab.run_folder import FORMAT, RunRecord
 from satsuma_lab.scenarios import scenario_named
 from satsuma_lab.scene import Scene
 from satsuma_lab.world import DrillReport
@@ -74,6 +76,7 @@ class Reviewed(BaseModel):
 class ProductResult(BaseModel):
     name: str
     state: str
+    repository: str
 
 
 class IssueResult(BaseModel):
@@ -149,12 +152,12 @@ def read_key_results(home: Satsuma, head: Head) -> list[KeyResult]:
 
 
 def read_result(
-    folder: RunFolder,
     record: RunRecord,
     position: Scene,
     drills: list[DrillReport],
     ending: Ending,
     block_s: int,
+    costs: Sequence[Spending] = (),
 ) -> Result:
     home, head = position.home, position.head
     scenario = scenario_named(record.scenario)
@@ -168,12 +171,11 @@ def read_result(
     ]
     stages = Counter(each.stage for each in home.governor.proposals(head).values())
     trips_s = [each / 1000 for each in position.round_trips_ms()]
-    journal = Journal(folder.path / FILE_NAME)
     spending = [
         RoleSpending(
             role=s.role, mind=s.mind, calls=s.calls, cost_usd=float(s.cost_usd), tokens=vars(s.tokens)
         )
-        for s in journal.spending()
+        for s in costs
     ]
     return Result(
         mission=position.mission.name,
@@ -247,13 +249,13 @@ def read_result(
             for each in home.reviews.reviews(head).values()
         ],
         checks=[Check(name=name, passed=passed) for name, passed in checks.items()],
-        interventions=interventions(position, folder.keys),
+        interventions=interventions(position, position.keys),
         round_trip_seconds=RoundTrips(
             median=median(trips_s) if trips_s else None, max=max(trips_s, default=None)
         ),
         blocks={"satsuma": head.number, "tangerine": position.remote_head.number},
         mind_calls=sum(each.calls for each in spending),
-        cost_usd=float(journal.spent_usd()),
+        cost_usd=float(sum(each.cost_usd for each in costs)),
         spending=spending,
         chain_seconds=head.number * block_s,
         wall_seconds=round(record.wall_s, 2),
@@ -265,7 +267,11 @@ def _products(home: Satsuma, head: Head) -> list[ProductResult]:
     """Those that are sunset too."""
     names = dict.fromkeys(each.provides[0] for each in home.ledger.builds(head).values() if each.release)
     records = {name: home.products.product(name, head) for name in names}
-    return [ProductResult(name=name, state=each.state.lower()) for name, each in records.items() if each]
+    return [
+        ProductResult(name=name, state=each.state.lower(), repository=f"{REPOSITORIES}/{name}")
+        for name, each in records.items()
+        if each
+    ]
 
 
 def _target(bounds: Bounds) -> str:

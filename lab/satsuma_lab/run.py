@@ -7,8 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from satsuma_agents.fixing.memory import remember
 from satsuma_agents.files import write_whole
+from satsuma_agents.fixing.memory import remember
+from satsuma_agents.journal import FILE_NAME, Journal
 from satsuma_lab.agents import preflight
 from satsuma_lab.charter import write_charter
 from satsuma_lab.commands import Mistake
@@ -39,7 +40,7 @@ def prepare(
     mission = scenario.adapt(mission)
     brief = "\n".join(filter(None, (load_brief(source, mission), scenario.note)))
     learnt = load_lessons(lessons)
-    preflight(record.minds)
+    preflight(record.minds, github=record.github)
     charter = write_charter(source, mission, brief, record.blueprints)
     charter = with_lessons(scenario.hand_over(charter, mission), learnt)
     folder.create(record, source, mission, charter, [drill.name for drill in scenario.drills])
@@ -83,7 +84,8 @@ def carry_out(folder: RunFolder, record: RunRecord, began_s: float) -> Result:
                 "paced_wall_s": record.paced_wall_s + now_s - paced_from_s - pace.held_s,
             }
             folder.save(record := record.model_copy(update=times))
-        result = read_result(folder, record, scene, world.reports(scene), ending, BLOCK_S)
+        costs = Journal(folder.path / FILE_NAME).spending()
+        result = read_result(record, scene, world.reports(scene), ending, BLOCK_S, costs)
         write_whole(folder.result, f"{result.model_dump_json(indent=2)}\n".encode())
         write_whole(folder.report, explorer.report(result).encode())
         return result

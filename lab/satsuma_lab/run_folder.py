@@ -1,5 +1,6 @@
 """What a run keeps on disk."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterable, Mapping
@@ -58,6 +59,7 @@ class RunRecord(BaseModel):
     pace: Pace
     blueprints: bool
     minds: Minds
+    github: str | None = None
     wall_s: float = 0
     paced_wall_s: float = 0
 
@@ -71,6 +73,7 @@ class RunFolder:
         self.path = path
         self.mission = path / "mission"
         self.keys = KeyFolder(path / "keys")
+        self.accounts = path / "accounts.json"
         self.logs = path / "logs"
         self.result = path / "result.json"
         self.report = path / "report.html"
@@ -113,8 +116,10 @@ class RunFolder:
                 (self.path / folder).mkdir()
             for chain, spec in chain_specs(mission, charter, self.keys).items():
                 spec.write(self.spec(chain))
+            self.accounts.write_text(json.dumps(self.keys.accounts(), indent=2) + "\n")
             self.save(record)
         except BaseException:
+            self.accounts.unlink(missing_ok=True)
             for folder in ("keys", "mission", "specs", "logs"):
                 shutil.rmtree(self.path / folder, ignore_errors=True)
             raise

@@ -11,6 +11,7 @@ from decimal import Decimal
 
 import pytest
 
+from satsuma_agents.github import GitHub
 from satsuma_agents.nightly.ledger import Ledger
 from satsuma_agents.nightly.records import Comprehension, End, Replay, Wall
 from tests.support.docker_engine import BASE_IMAGE
@@ -367,3 +368,15 @@ def test_with_no_engine_it_says_so_before_asking_any_mind(project_with, monkeypa
     refused = project.command("run", "--mind", "command:" + shlex.join([sys.executable, "-c", ""]))
     assert (refused.returncode, "no Docker engine answers" in refused.stderr) == (2, True)
     assert not (project.place.folder / "runs").exists()
+
+
+def test_a_change_lands_as_a_pull_request_and_one_that_a_person_closed_is_noted(project_with, hub):
+    GitHub.from_environment().private_repository("acme/shop", "A shop.")
+    project = project_with(land="pull-request", top='github = "acme/shop"')
+    project.git("push", "--quiet", hub.folder / "shop", "main")
+    (kept,) = project.night(proposing(MEND))
+    (request,) = hub.items("shop")
+    assert (kept.landed, hub.git("shop", "rev-parse", request["ref"])) == (request["html_url"], kept.commit)
+    request["state"] = "closed"
+    project.night()
+    assert "Merge or close" not in project.brief()

@@ -28,6 +28,7 @@ def agent(
     max_cost: options.MaxCost = None,
     prices: options.Prices = None,
     delays: options.Delays = None,
+    github: options.Github = None,
 ) -> None:
     """Run the loop: research, council and builder. It needs the proposer's, deployer's and seats' keys."""
     from satsuma_lab.agents import make_loop, preflight
@@ -35,9 +36,13 @@ def agent(
     from satsuma_lab.run_folder import Minds
 
     minds = options.choose_minds(Minds(), mind, roles, max_cost, prices)
-    preflight(minds)
+    preflight(minds, github=github)
     with _advised(out, minds, options.choose_delays(delays)) as adviser:
-        _serve(satsuma, tangerine, lambda a, b: make_loop(a, b, KeyFolder(keys), adviser, out).step)
+        _serve(
+            satsuma,
+            tangerine,
+            lambda a, b: make_loop(a, b, KeyFolder(keys), adviser, out, github=github).step,
+        )
 
 
 def operate(

@@ -41,6 +41,15 @@ Delays = Annotated[
     Option("--delay", metavar="ROLE=SECONDS", help="Hold a role's answers back, for a drill. Repeatable."),
 ]
 
+Github = Annotated[
+    str | None,
+    Option(
+        "--github",
+        metavar="ORG",
+        help="Also keep each product in a private repository there. Needs GITHUB_TOKEN.",
+    ),
+]
+
 
 def choose_minds(
     base: "Minds", mind: str | None, roles: list[str] | None, max_cost: str | None, prices: list[str] | None

@@ -54,6 +54,7 @@ def run(
         list[Path] | None,
         Option(metavar="DIR", help="Lessons of an earlier run, which then gate every build. Repeatable."),
     ] = None,
+    github: options.Github = None,
     resume: Annotated[
         bool, Option("--resume", help="Continue the run in --out, or else the latest under runs/.")
     ] = False,
@@ -88,8 +89,8 @@ def run(
         ):
             _conclude(folder, earlier)
         minds = options.choose_minds(record.minds, mind, roles, max_cost, prices)
-        preflight(minds)
-        record = record.model_copy(update={"minds": minds})
+        record = record.model_copy(update={"minds": minds, "github": github or record.github})
+        preflight(minds, github=record.github)
     else:
         source = find_mission(mission or DEFAULT_MISSION)
         loaded = load_mission(source)
@@ -98,6 +99,7 @@ def run(
             seed=DEFAULT_SEED if seed is None else seed,
             pace=(pace or Pace.warp).value,
             blueprints=not no_blueprints,
+            github=github,
             minds=options.choose_minds(Minds(), mind, roles, max_cost, prices),
         )
         folder = RunFolder(out or _new_run(f"{loaded.name}-{record.scenario}"))
