@@ -30,7 +30,6 @@ from satsuma_agents.nightly.ledger import Ledger
 from satsuma_agents.nightly.place import Place, Terms
 from satsuma_agents.nightly.prover import Prover
 from satsuma_agents.nightly.records import (
-    Candidate,
     Comprehension,
     End,
     Fate,
