@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from satsuma_agents.building.errors import clipped
+from satsuma_agents.git import GitError
 from satsuma_agents.minds import Unanswered
 from satsuma_agents.nightly import boundary, memory, replay, signatures
 from satsuma_agents.nightly.contract import DEFECTS, LENS_FOLDER, RED_SUITES, REPLAY_MISSES, matches
@@ -50,7 +51,7 @@ def judge(shift: Shift, hypothesis: Hypothesis, base: str, commit: str) -> Verdi
         )
     except Unhealthy as error:
         verdict = Verdict(outcome="failed", reason=f"With this change, {error}")
-    return _gate(shift, hypothesis, diff, verdict) if verdict.outcome == "proven" else verdict
+    return _gate(shift, hypothesis, base, commit, verdict) if verdict.outcome == "proven" else verdict
 
 
 def _prove(
@@ -115,16 +116,31 @@ def _moved(shift: Shift, measure: str, before: Wall, after: Wall) -> Decimal | N
     return rise if shift.contract.improvements[measure] == "higher" else -rise
 
 
-def _gate(shift: Shift, hypothesis: Hypothesis, diff: bytes, proof: Verdict) -> Verdict:
-    by_tool = hypothesis.patch is not None and patch_id(
-        shift, shift.ledger.document(hypothesis.patch)
-    ) == patch_id(shift, diff)
+def _by_tools_alone(shift: Shift, hypothesis: Hypothesis, base: str, commit: str) -> bool:
+    """Whether the commit is just the tool's patch, on those of the partial repairs that it builds on."""
+    earlier = [
+        each.record.hypothesis
+        for each in memory.with_outcome(shift.ledger, "partial")
+        if each.run == shift.run
+    ]
+    tree = base
+    for each in (*(earlier if hypothesis.lane == "repair" else ()), hypothesis):
+        if each.patch is None:
+            return False
+        try:
+            tree = shift.clone.tree(tree, patch=shift.ledger.document(each.patch))
+        except GitError:
+            return False
+    return not shift.clone.changes(tree, commit)
+
+
+def _gate(shift: Shift, hypothesis: Hypothesis, base: str, commit: str, proof: Verdict) -> Verdict:
     brief = GateBrief(
         title=hypothesis.title,
         rationale=hypothesis.rationale,
         proof=proof.reason,
-        written_by_a_tool=by_tool,
-        diff=diff.decode(errors="replace"),
+        written_by_a_tool=_by_tools_alone(shift, hypothesis, base, commit),
+        diff=shift.clone.diff(base, commit).decode(errors="replace"),
     )
     reply = shift.ask(GATE, brief)
     if isinstance(reply, Unanswered):

@@ -63,7 +63,7 @@ class Shift:
         return reply
 
     def commit(self, tree: str, parent: str, message: str) -> str:
-        """A commit in the loop's own clone, on a ref that keeps it there. A resumed run makes the same one."""
+        """A commit in the loop's own clone, kept there by a ref. A resumed run makes the same one."""
         (start,) = self.ledger.entries(Start, self.run)
         commit = self.clone.commit(tree, [parent], message, int(start.time.timestamp()))
         self.clone("update-ref", f"refs/candidates/{commit}", commit)
