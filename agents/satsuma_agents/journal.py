@@ -6,6 +6,7 @@ memory, which containers that share a volume may lack.
 """
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass
@@ -25,9 +26,10 @@ _TABLES = (
         prompt_hash TEXT NOT NULL, cost_picousd INTEGER NOT NULL, outcome TEXT NOT NULL,
         text TEXT NOT NULL DEFAULT '', problem TEXT NOT NULL DEFAULT '', author TEXT NOT NULL DEFAULT '',
         input_tokens INTEGER NOT NULL DEFAULT 0, output_tokens INTEGER NOT NULL DEFAULT 0,
-        cache_write_tokens INTEGER NOT NULL DEFAULT 0, cache_read_tokens INTEGER NOT NULL DEFAULT 0)""",
+        cache_write_tokens INTEGER NOT NULL DEFAULT 0, cache_read_tokens INTEGER NOT NULL DEFAULT 0,
+        time_s INTEGER NOT NULL)""",
     "CREATE INDEX calls_by_brief ON calls (role, brief_hash)",
-    "CREATE INDEX paid_calls ON calls (cost_picousd) WHERE cost_picousd > 0",
+    "CREATE INDEX paid_calls ON calls (time_s, cost_picousd) WHERE cost_picousd > 0",
     "CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
 )
 
@@ -112,15 +114,26 @@ class Journal:
         *,
         reserve_usd: Decimal,
         cap_usd: Decimal,
+        window_s: int | None = None,
     ) -> int | None:
-        """Record a call before it is made and reserve its worst cost. None if that would pass the cap."""
+        """Record a call before it is made and reserve its worst cost. None if that would pass the cap,
+        which is on the last `window_s` seconds, or else on all time.
+        """
         with self._transaction(write=True) as db:
-            if reserve_usd and _spent_usd(db) + reserve_usd > cap_usd:
+            if reserve_usd and _spent_usd(db, window_s) + reserve_usd > cap_usd:
                 return None
             return db.execute(
-                "INSERT INTO calls (role, brief_hash, mind, prompt_hash, cost_picousd, outcome)"
-                " VALUES (?, ?, ?, ?, ?, ?)",
-                (role, brief_hash, mind, prompt_hash, ceil(reserve_usd * PICO), Outcome.OPEN),
+                "INSERT INTO calls (role, brief_hash, mind, prompt_hash, cost_picousd, outcome, time_s)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (
+                    role,
+                    brief_hash,
+                    mind,
+                    prompt_hash,
+                    ceil(reserve_usd * PICO),
+                    Outcome.OPEN,
+                    int(time.time()),
+                ),
             ).lastrowid
 
     def close_call(self, call: int, reply: Reply) -> None:
@@ -147,9 +160,9 @@ class Journal:
                 for mind, author, prompt_hash, outcome, text, problem in rows
             ]
 
-    def spent_usd(self) -> Decimal:
+    def spent_usd(self, window_s: int | None = None) -> Decimal:
         with self._transaction() as db:
-            return _spent_usd(db)
+            return _spent_usd(db, window_s)
 
     def spending(self) -> list[Spending]:
         """Calls, cost and tokens for each role and mind."""
@@ -188,6 +201,9 @@ class Journal:
             raise JournalError(f"cannot use the journal {self.path}: {error}") from error
 
 
-def _spent_usd(db: sqlite3.Connection) -> Decimal:
-    (spent,) = db.execute("SELECT SUM(cost_picousd) FROM calls WHERE cost_picousd > 0").fetchone()
+def _spent_usd(db: sqlite3.Connection, window_s: int | None) -> Decimal:
+    since_s = 0 if window_s is None else time.time() - window_s
+    (spent,) = db.execute(
+        "SELECT SUM(cost_picousd) FROM calls WHERE cost_picousd > 0 AND time_s > ?", (since_s,)
+    ).fetchone()
     return Decimal(spent or 0) / PICO

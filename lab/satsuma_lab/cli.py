@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from satsuma_lab.commands import Mistake, Unmet, actors, nightly, node, run
+from satsuma_lab.commands import Mistake, Unmet, actors, care, nightly, node, people, run
 from satsuma_lab.commands.explorer import explorer
 from satsuma_lab.commands.open import open_run
 from satsuma_lab.commands.verify import verify
@@ -20,6 +20,11 @@ app.command("relay")(actors.relay)
 app.command("agent")(actors.agent)
 app.command("operate")(actors.operate)
 app.command("world")(actors.world)
+app.command("status")(care.status)
+app.add_typer(people.guardian, name="guardian")
+app.add_typer(people.root, name="root")
+app.command("backup")(care.backup)
+app.command("restore")(care.restore)
 app.add_typer(nightly.app, name="nightly")
 
 

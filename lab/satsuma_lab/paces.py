@@ -11,6 +11,7 @@ from typing import Protocol
 from satsuma_agents.jobs import Jobs
 from satsuma_agents.minds import Adviser
 from satsuma_lab.agents import HALTS, make_loop, make_operator
+from satsuma_lab.care.daily_cap import resting_at_cap
 from satsuma_lab.drills import Actor
 from satsuma_lab.processes import Chains, Process
 from satsuma_lab.run_folder import RunFolder, RunRecord
@@ -71,6 +72,10 @@ class Warp:
             Actor.LOOP: loop.step,
             Actor.OPERATOR: make_operator(home, remote, folder.keys, adviser).step,
         }
+        if record.minds.daily:
+            self._steps = {
+                actor: resting_at_cap(step, adviser.journal) for actor, step in self._steps.items()
+            }
         world.step_drills()  # A resumed drill stops its actors before they first step.
         if remote.head().number < home.head().number:  # The run was stopped between the two seals.
             remote.seal()

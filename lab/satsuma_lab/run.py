@@ -1,16 +1,17 @@
 """A run from start to end: check, start both chains, keep the pace, and read the result."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from satsuma_agents.files import write_whole
 from satsuma_agents.fixing.memory import remember
 from satsuma_agents.journal import FILE_NAME, Journal
 from satsuma_lab.agents import preflight
+from satsuma_lab.care.alarm import Alarm, Bell
+from satsuma_lab.care.concerns import Concern, read_concerns
 from satsuma_lab.charter import write_charter
 from satsuma_lab.commands import Mistake
 from satsuma_lab.exploring import exploring
@@ -48,7 +49,7 @@ def prepare(
         remember(folder.path, lesson)
 
 
-def carry_out(folder: RunFolder, record: RunRecord, began_s: float) -> Result:
+def carry_out(folder: RunFolder, record: RunRecord, began_s: float, bell: Bell | None = None) -> Result:
     """Take a run from wherever its chains stand to its end. `began_s` is on the monotonic clock."""
     scenario = scenario_named(record.scenario)
     mission = scenario.adapt(load_mission(folder.mission))
@@ -58,7 +59,7 @@ def carry_out(folder: RunFolder, record: RunRecord, began_s: float) -> Result:
         for chain in CHAINS
     }
     with ExitStack() as running:
-        running.enter_context(_alone_in(folder))
+        running.enter_context(folder.alone())
         chains = running.enter_context(start_nodes(folder, flags, folder.logs))
         print(f"Satsuma is on {chains.home.url} and tangerine on {chains.remote.url}", flush=True)
         explorer = running.enter_context(exploring(chains.home.url, chains.remote.url, folder.path))
@@ -70,7 +71,9 @@ def carry_out(folder: RunFolder, record: RunRecord, began_s: float) -> Result:
         paced_from_s = time.monotonic()
         try:
             with watching(chains, f"{mission.name} / {record.scenario} / seed {record.seed}") as show:
-                ending = _keep_pace(pace, chains, referee, show)
+                read = partial(read_concerns, chains.home, chains.remote, Journal(folder.path / FILE_NAME))
+                alarm = Alarm(read, bell) if bell else None
+                ending = _keep_pace(pace, chains, None if record.minds.daily else referee, alarm, show)
                 scene = _settle(pace, world)
         except LinkDown as error:
             logs = "; ".join(
@@ -91,15 +94,22 @@ def carry_out(folder: RunFolder, record: RunRecord, began_s: float) -> Result:
         return result
 
 
-def _keep_pace(pace: Pace, chains: Chains, referee: Referee, show: Callable[[Head], None]) -> Ending:
+def _keep_pace(
+    pace: Pace, chains: Chains, referee: Referee | None, alarm: Alarm | None, show: Callable[[Head], None]
+) -> Ending:
+    """With no referee, it goes on for ever."""
     while True:
         head = chains.home.head()
         show(head)
-        if ending := referee.ending(head):
+        if alarm:
+            alarm.step()
+        if referee and (ending := referee.ending(head)):
             return ending
         try:
             pace.advance()
         except Stopped as stop:
+            if alarm:
+                alarm.tell(Concern("stalled actor", f"{stop}.", "Mend the cause, and resume the run.", True))
             return Ending(False, str(stop))
 
 
@@ -114,13 +124,3 @@ def _settle(pace: Pace, world: World) -> Scene:
         if not ordered and scene.count("pendingSeq") == 0:
             break
     return scene
-
-
-@contextmanager
-def _alone_in(folder: RunFolder) -> Iterator[None]:
-    try:
-        lock = FileLock(folder.path / "run.lock").acquire(blocking=False)
-    except Timeout:
-        raise Mistake(f"another process is running {folder.path}: stop it first") from None
-    with lock:
-        yield

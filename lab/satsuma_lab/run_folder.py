@@ -3,11 +3,13 @@
 import json
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 from typing import Literal
 
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from satsuma_agents.charter import Charter
@@ -34,6 +36,8 @@ class Minds(BaseModel):
     roles: dict[str, str] = {}
     prices: dict[str, str] = {}
     max_cost_usd: Decimal = MindSettings.max_cost_usd
+    daily: bool = False
+    """Set by `--forever`."""
 
     def settings(self, latency_s: Mapping[str, float] | None = None) -> MindSettings:
         return MindSettings(**dict(self), latency_s=latency_s or {})
@@ -43,6 +47,7 @@ class Minds(BaseModel):
         return [
             f"--mind={self.default}",
             f"--max-cost={self.max_cost_usd}",
+            *["--forever"] * self.daily,
             *(f"--role={role}={mind}" for role, mind in self.roles.items()),
             *(f"--price={model}={price}" for model, price in self.prices.items()),
         ]
@@ -83,6 +88,15 @@ class RunFolder:
 
     def database(self, chain: str) -> Path:
         return self.path / "chains" / chain
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        try:
+            lock = FileLock(self.path / "run.lock").acquire(blocking=False)
+        except Timeout:
+            raise Mistake(f"another process is running {self.path}: stop it first") from None
+        with lock:
+            yield
 
     def ensure_unused(self) -> None:
         try:

@@ -118,12 +118,14 @@ class Consultations:
                     question.prompt_hash,
                     reserve_usd=worst_usd,
                     cap_usd=cap_usd,
+                    window_s=self._settings.cap_window_s,
                 )
                 if call is not None:
                     self._reservations += 1
                     return call
                 if not self._reservations:
-                    raise BudgetSpent(_over_cap(role, self._journal.spent_usd(), worst_usd, cap_usd))
+                    spent_usd = self._journal.spent_usd(self._settings.cap_window_s)
+                    raise BudgetSpent(_over_cap(role, spent_usd, worst_usd, cap_usd))
                 # Calls in flight nearly always cost less than they reserved.
                 self._settled.wait()
 

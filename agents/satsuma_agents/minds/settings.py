@@ -14,6 +14,8 @@ class MindSettings:
     roles: Mapping[str, str] = field(default_factory=dict)
     max_cost_usd: Decimal = Decimal(25)
     """The cap on all that the journal has spent, in every process and across restarts."""
+    daily: bool = False
+    """Whether the cap is on any 24 hours instead."""
     prices: Mapping[str, str] = field(default_factory=dict)
     """By model: `INPUT/OUTPUT` or `INPUT/OUTPUT/CACHE_WRITE/CACHE_READ`, in USD a million tokens."""
     latency_s: Mapping[str, float] = field(default_factory=dict)
@@ -28,6 +30,10 @@ class MindSettings:
             raise MindError(
                 f"the cost cap must be a finite amount of USD, 0 or more, not {self.max_cost_usd}"
             )
+
+    @property
+    def cap_window_s(self) -> int | None:
+        return 86_400 if self.daily else None
 
     def mind_of(self, role: str) -> str:
         return self.roles.get(role, self.default)

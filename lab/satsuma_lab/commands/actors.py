@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from satsuma_lab.run_folder import Minds
     from satsuma_runtime import Chain, Satsuma
 
+Step = Callable[[], object]
 Out = Annotated[Path, Option("--out", metavar="DIR", help="Where to keep the journal and the transcripts.")]
 
 
@@ -28,6 +29,7 @@ def agent(
     max_cost: options.MaxCost = None,
     prices: options.Prices = None,
     delays: options.Delays = None,
+    forever: options.Forever = False,
     github: options.Github = None,
 ) -> None:
     """Run the loop: research, council and builder. It needs the proposer's, deployer's and seats' keys."""
@@ -35,13 +37,13 @@ def agent(
     from satsuma_lab.keys import KeyFolder
     from satsuma_lab.run_folder import Minds
 
-    minds = options.choose_minds(Minds(), mind, roles, max_cost, prices)
+    minds = options.choose_minds(Minds(daily=forever), mind, roles, max_cost, prices)
     preflight(minds, github=github)
-    with _advised(out, minds, options.choose_delays(delays)) as adviser:
+    with _advised(out, minds, options.choose_delays(delays)) as (adviser, patient):
         _serve(
             satsuma,
             tangerine,
-            lambda a, b: make_loop(a, b, KeyFolder(keys), adviser, out, github=github).step,
+            lambda a, b: patient(make_loop(a, b, KeyFolder(keys), adviser, out, github=github).step),
         )
 
 
@@ -55,16 +57,17 @@ def operate(
     max_cost: options.MaxCost = None,
     prices: options.Prices = None,
     delays: options.Delays = None,
+    forever: options.Forever = False,
 ) -> None:
     """Run the operator of every active operation. It needs the operator's key."""
     from satsuma_lab.agents import make_operator, preflight
     from satsuma_lab.keys import KeyFolder
     from satsuma_lab.run_folder import Minds
 
-    minds = options.choose_minds(Minds(), mind, roles, max_cost, prices)
+    minds = options.choose_minds(Minds(daily=forever), mind, roles, max_cost, prices)
     preflight(minds, builds=False)
-    with _advised(out, minds, options.choose_delays(delays)) as adviser:
-        _serve(satsuma, tangerine, lambda a, b: make_operator(a, b, KeyFolder(keys), adviser).step)
+    with _advised(out, minds, options.choose_delays(delays)) as (adviser, patient):
+        _serve(satsuma, tangerine, lambda a, b: patient(make_operator(a, b, KeyFolder(keys), adviser).step))
 
 
 def world(
@@ -156,13 +159,18 @@ def _serve(satsuma: str, tangerine: str, start: Callable[["Satsuma", "Chain"], C
 
 
 @contextmanager
-def _advised(out: Path, minds: "Minds", delay_s: dict[str, float]) -> Iterator["Adviser"]:
+def _advised(
+    out: Path, minds: "Minds", delay_s: dict[str, float]
+) -> Iterator[tuple["Adviser", Callable[[Step], Step]]]:
+    """Gives an adviser, and what makes a step rest at a daily cap."""
     from satsuma_agents.jobs import Jobs
     from satsuma_agents.minds import Adviser
     from satsuma_lab.agents import HALTS
+    from satsuma_lab.care.daily_cap import resting_at_cap
 
     with closing(Jobs()) as jobs:
         try:
-            yield Adviser(out, jobs, minds.settings(delay_s))
+            adviser = Adviser(out, jobs, minds.settings(delay_s))
+            yield adviser, lambda step: resting_at_cap(step, adviser.journal) if minds.daily else step
         except HALTS as halt:
             raise Unmet(str(halt)) from None

@@ -40,7 +40,16 @@ Delays = Annotated[
     list[str] | None,
     Option("--delay", metavar="ROLE=SECONDS", help="Hold a role's answers back, for a drill. Repeatable."),
 ]
-
+Forever = Annotated[
+    bool, Option("--forever", help="Go on after the key results are met. --max-cost then caps each day.")
+]
+NotifyCommand = Annotated[
+    str | None,
+    Option("--notify-command", metavar="CMD", help="Run this, with JSON as its input, on each concern."),
+]
+NotifyWebhook = Annotated[
+    str | None, Option("--notify-webhook", metavar="URL", help="POST the same JSON here.")
+]
 Github = Annotated[
     str | None,
     Option(

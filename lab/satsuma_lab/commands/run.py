@@ -55,6 +55,9 @@ def run(
         Option(metavar="DIR", help="Lessons of an earlier run, which then gate every build. Repeatable."),
     ] = None,
     github: options.Github = None,
+    forever: options.Forever = False,
+    notify_command: options.NotifyCommand = None,
+    notify_webhook: options.NotifyWebhook = None,
     resume: Annotated[
         bool, Option("--resume", help="Continue the run in --out, or else the latest under runs/.")
     ] = False,
@@ -66,6 +69,7 @@ def run(
             signal.signal(number, signal.default_int_handler)
 
     from satsuma_lab.agents import preflight
+    from satsuma_lab.care.alarm import Bell
     from satsuma_lab.mission import find_mission, load_mission
     from satsuma_lab.result import Result
     from satsuma_lab.run import carry_out, prepare
@@ -73,6 +77,7 @@ def run(
 
     if resume and lessons:
         raise Mistake("a run's lessons are fixed when it starts: leave --lessons out to resume it")
+    bell = Bell.of(notify_command, notify_webhook)
     if resume:
         folder = RunFolder(out or _latest_run())
         record = folder.load()
@@ -84,11 +89,14 @@ def run(
         }
         _ensure_same_run(folder, record, mission, asked)
         if (
-            folder.result.exists()
+            not forever
+            and folder.result.exists()
             and (earlier := Result.model_validate_json(folder.result.read_bytes())).passed
         ):
             _conclude(folder, earlier)
-        minds = options.choose_minds(record.minds, mind, roles, max_cost, prices)
+        minds = options.choose_minds(
+            record.minds.model_copy(update={"daily": forever}), mind, roles, max_cost, prices
+        )
         record = record.model_copy(update={"minds": minds, "github": github or record.github})
         preflight(minds, github=record.github)
     else:
@@ -97,18 +105,19 @@ def run(
         record = RunRecord(
             scenario=scenario or loaded.scenario,
             seed=DEFAULT_SEED if seed is None else seed,
-            pace=(pace or Pace.warp).value,
+            pace=(pace or (Pace.live if forever else Pace.warp)).value,
             blueprints=not no_blueprints,
             github=github,
-            minds=options.choose_minds(Minds(), mind, roles, max_cost, prices),
+            minds=options.choose_minds(Minds(daily=forever), mind, roles, max_cost, prices),
         )
         folder = RunFolder(out or _new_run(f"{loaded.name}-{record.scenario}"))
         prepare(folder, record, source, loaded, lessons or ())
 
     try:
-        result = carry_out(folder, record, began_s)
+        result = carry_out(folder, record, began_s, bell)
     except KeyboardInterrupt:
-        print(f"\nInterrupted. Continue with: satsuma run --resume --out {_quoted(folder)}", file=sys.stderr)
+        again = f"satsuma run{' --forever' * forever} --resume --out {_quoted(folder)}"
+        print(f"\nInterrupted. Continue with: {again}", file=sys.stderr)
         raise
     _conclude(folder, result)
 
