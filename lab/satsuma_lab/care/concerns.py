@@ -10,7 +10,6 @@ from satsuma_lab.care.daily_cap import spent_cap
 from satsuma_lab.keys import SEAT_NAMES
 from satsuma_lab.units import UNIT, show_amount, show_duration
 from satsuma_runtime import (
-    ByGuardian,
     Chain,
     Head,
     OperationState,
@@ -22,6 +21,7 @@ from satsuma_runtime import (
     to_ss58,
 )
 from satsuma_runtime.ismp import Ismp
+from satsuma_runtime.pallets.products import ByGuardian
 
 STALL_BLOCKS = 60
 SILENT_OPERATOR_BLOCKS = 900

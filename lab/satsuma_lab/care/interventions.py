@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from satsuma_lab.commands import Mistake
 from satsuma_lab.genesis import FEE_BALANCE
@@ -42,7 +43,7 @@ class Act:
     words: str
     chain: Chain
     call: Call
-    origin: AccountId | str | None = None
+    origin: AccountId | Literal["root"] | None = None
 
     @property
     def signed_call(self) -> Call:
@@ -54,8 +55,7 @@ class Act:
         """The events that it would cause."""
         if self.origin and self.chain.query("Sudo", "Key") != key.account:
             raise Mistake(f"the key {key.ss58} is not root on {self.chain.url}: give root's --key-file")
-        origin = self.origin if isinstance(self.origin, bytes) else ROOT if self.origin else key.account
-        (outcome,) = self.chain.rehearse([Dispatch(self.call, origin)])
+        (outcome,) = self.chain.rehearse([Dispatch(self.call, self.origin or key.account)])
         if not outcome.ok:
             raise Mistake(f"the chain would refuse to {self.words}: {outcome.reason}")
         return [event.label for event in outcome.events]

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer, confirm
 
-from satsuma_lab.commands import Mistake, Unmet, options
-from satsuma_lab.commands.options import SATSUMA_URL, TANGERINE_URL
+from satsuma_lab.commands import Mistake, Unmet
+from satsuma_lab.commands.options import SATSUMA_URL, TANGERINE_URL, SatsumaUrl, TangerineUrl
 
 if TYPE_CHECKING:
     from satsuma_lab.care.interventions import Act
@@ -21,7 +21,6 @@ KeyFile = Annotated[Path, Option("--key-file", metavar="FILE", help="The key tha
 Yes = Annotated[bool, Option("--yes", help="Sign without asking.")]
 MissionName = Annotated[str, Argument(metavar="MISSION", help="The mission that states them.")]
 Account = Annotated[str, Argument(metavar="ADDRESS", help="The key's SS58 address.")]
-Home, Remote = options.SatsumaUrl, options.TangerineUrl
 
 
 @guardian.command()
@@ -30,7 +29,7 @@ def halt(
     product: Annotated[
         str | None, Argument(metavar="[PRODUCT]", help="By default, every active operation.")
     ] = None,
-    satsuma: Home = SATSUMA_URL,
+    satsuma: SatsumaUrl = SATSUMA_URL,
     yes: Yes = False,
 ) -> None:
     """Pause every active operation, or halt one product."""
@@ -40,7 +39,7 @@ def halt(
 
 
 @guardian.command()
-def stand_down(product: str, key_file: KeyFile, satsuma: Home = SATSUMA_URL, yes: Yes = False) -> None:
+def stand_down(product: str, key_file: KeyFile, satsuma: SatsumaUrl = SATSUMA_URL, yes: Yes = False) -> None:
     """Withdraw the guardian's halt of a product. A vote then resumes it."""
     from satsuma_lab.care.interventions import Act
     from satsuma_runtime import Products
@@ -52,7 +51,7 @@ def stand_down(product: str, key_file: KeyFile, satsuma: Home = SATSUMA_URL, yes
 
 
 @guardian.command()
-def cancel(proposal: int, key_file: KeyFile, satsuma: Home = SATSUMA_URL, yes: Yes = False) -> None:
+def cancel(proposal: int, key_file: KeyFile, satsuma: SatsumaUrl = SATSUMA_URL, yes: Yes = False) -> None:
     """Cancel an open proposal."""
     from satsuma_lab.care.interventions import Act
     from satsuma_runtime import Governor
@@ -68,7 +67,9 @@ def cancel(proposal: int, key_file: KeyFile, satsuma: Home = SATSUMA_URL, yes: Y
 
 
 @root.command()
-def objective(mission: MissionName, key_file: KeyFile, satsuma: Home = SATSUMA_URL, yes: Yes = False) -> None:
+def objective(
+    mission: MissionName, key_file: KeyFile, satsuma: SatsumaUrl = SATSUMA_URL, yes: Yes = False
+) -> None:
     """Replace the objective and its key results."""
     from satsuma_lab.care.interventions import set_objective
     from satsuma_lab.mission import find_mission, load_mission
@@ -78,7 +79,9 @@ def objective(mission: MissionName, key_file: KeyFile, satsuma: Home = SATSUMA_U
 
 
 @root.command()
-def ceilings(mission: MissionName, key_file: KeyFile, satsuma: Home = SATSUMA_URL, yes: Yes = False) -> None:
+def ceilings(
+    mission: MissionName, key_file: KeyFile, satsuma: SatsumaUrl = SATSUMA_URL, yes: Yes = False
+) -> None:
     """Replace the ceilings."""
     from satsuma_lab.care.interventions import set_ceilings
     from satsuma_lab.mission import find_mission, load_mission
@@ -92,8 +95,8 @@ def rotate(
     role: str,
     address: Account,
     key_file: KeyFile,
-    satsuma: Home = SATSUMA_URL,
-    tangerine: Remote = TANGERINE_URL,
+    satsuma: SatsumaUrl = SATSUMA_URL,
+    tangerine: TangerineUrl = TANGERINE_URL,
     yes: Yes = False,
 ) -> None:
     """Give a role, or root itself, a new key."""
@@ -109,8 +112,8 @@ def rotate(
 def fund(
     address: Account,
     key_file: KeyFile,
-    satsuma: Home = SATSUMA_URL,
-    tangerine: Remote = TANGERINE_URL,
+    satsuma: SatsumaUrl = SATSUMA_URL,
+    tangerine: TangerineUrl = TANGERINE_URL,
     yes: Yes = False,
 ) -> None:
     """Give a key enough for its fees, on both chains."""
@@ -128,7 +131,10 @@ def fund(
 
 @root.command()
 def recover(
-    key_file: KeyFile, satsuma: Home = SATSUMA_URL, tangerine: Remote = TANGERINE_URL, yes: Yes = False
+    key_file: KeyFile,
+    satsuma: SatsumaUrl = SATSUMA_URL,
+    tangerine: TangerineUrl = TANGERINE_URL,
+    yes: Yes = False,
 ) -> None:
     """Return every position on tangerine to the treasury, and retire its account for good."""
     from satsuma_lab.care import interventions
@@ -138,7 +144,10 @@ def recover(
 
 @root.command()
 def revive(
-    key_file: KeyFile, satsuma: Home = SATSUMA_URL, tangerine: Remote = TANGERINE_URL, yes: Yes = False
+    key_file: KeyFile,
+    satsuma: SatsumaUrl = SATSUMA_URL,
+    tangerine: TangerineUrl = TANGERINE_URL,
+    yes: Yes = False,
 ) -> None:
     """Start an expired or frozen light client again, from the other node's latest block."""
     from satsuma_lab.care import interventions
