@@ -77,6 +77,10 @@ class Git:
             "diff-tree", "-r", "-p", "--binary", "--full-index", "--no-renames", old, new, "--", *paths
         )
 
+    def patch_id(self, diff: bytes) -> str:
+        """The same for the same change, wherever in the files it falls."""
+        return self("patch-id", "--stable", stdin=diff).partition(" ")[0]
+
     def changes(self, old: str, new: str) -> dict[str, str]:
         """Each path that differs, with git's letter for how: A, M, D or T."""
         fields = os.fsdecode(self.output("diff-tree", "-r", "-z", "--name-status", "--no-renames", old, new))

@@ -80,23 +80,13 @@ class GitHub:
             raise GitHubError(f"{repository} is public: make it private, or remove it")
 
     def push(self, git: Git, repository: str, *refspecs: str) -> None:
-        """Never forced. The token goes in git's environment, where no listing of processes shows it."""
-        owner, name = repository.split("/")
-        url = self._retried(lambda: self._client.rest.repos.get(owner, name)).json()["clone_url"]
-        credentials = base64.b64encode(f"x-access-token:{self._token}".encode()).decode()
-        settings = {
-            "COUNT": "1",
-            "KEY_0": f"http.{url}.extraHeader",
-            "VALUE_0": f"Authorization: Basic {credentials}",
-        }
-        git(
-            "push",
-            "--quiet",
-            "--",
-            url,
-            *refspecs,
-            environment={f"GIT_CONFIG_{k}": v for k, v in settings.items()},
-        )
+        """Never forced."""
+        self._transfer(git, "push", repository, *refspecs)
+
+    def fetch(self, git: Git, repository: str, branch: str) -> str:
+        """Where a branch stands on GitHub."""
+        self._transfer(git, "fetch", repository, f"+refs/heads/{branch}:refs/github")
+        return git("rev-parse", "refs/github")
 
     def has_branch(self, repository: str, branch: str) -> bool:
         owner, name = repository.split("/")
@@ -135,14 +125,28 @@ class GitHub:
 
         return _filed(self._retried(ensure))
 
-    def is_open(self, repository: str, number: int) -> bool:
+    def is_declined(self, repository: str, number: int) -> bool:
+        """Whether a pull request was closed without being merged."""
         owner, name = repository.split("/")
-        return _filed(self._retried(lambda: self._client.rest.issues.get(owner, name, number)).json()).open
+        request = self._retried(lambda: self._client.rest.pulls.get(owner, name, number)).json()
+        return request["state"] == "closed" and not request["merged"]
 
     def close(self, repository: str, number: int) -> None:
         """An issue or a pull request."""
         owner, name = repository.split("/")
         self._retried(lambda: self._client.rest.issues.update(owner, name, number, state="closed"))
+
+    def _transfer(self, git: Git, verb: str, repository: str, *refspecs: str) -> None:
+        """The token goes in git's environment, where no listing of processes shows it."""
+        owner, name = repository.split("/")
+        url = self._retried(lambda: self._client.rest.repos.get(owner, name)).json()["clone_url"]
+        credentials = base64.b64encode(f"x-access-token:{self._token}".encode()).decode()
+        settings = {
+            "GIT_CONFIG_COUNT": "1",
+            "GIT_CONFIG_KEY_0": f"http.{url}.extraHeader",
+            "GIT_CONFIG_VALUE_0": f"Authorization: Basic {credentials}",
+        }
+        git(verb, "--quiet", "--", url, *refspecs, environment=settings)
 
     def _every(self, listing: Callable[..., Any], **filters: Any) -> list[Any]:
         return list(self._client.rest.paginate(listing, lambda page: page.json(), per_page=100, **filters))

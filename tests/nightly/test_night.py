@@ -150,11 +150,17 @@ def test_when_a_person_commits_during_a_proof_the_change_is_rebased_and_proved_a
     assert (project.root / "mean.py").read_text() == FIX["mean.py"]
 
 
-def test_uncommitted_work_keeps_a_change_off_the_trunk(project_with):
+@pytest.mark.parametrize("mine", ["mean.py", "tests/test_mean.py", ".git/rebase-merge/head-name"])
+def test_uncommitted_work_an_ignored_file_or_a_rebase_keeps_a_change_off_the_trunk(project_with, mine):
     project = project_with(land="trunk")
-    project.write({"mean.py": "mine"})
+    project.write({mine: "mine", ".git/info/exclude": "tests/test_mean.py"})
     (kept,) = project.night(proposing(MEND))
-    assert (project.branches, (project.root / "mean.py").read_text()) == ([kept.landed], "mine")
+    assert (project.branches, (project.root / mine).read_text()) == ([kept.landed], "mine")
+
+
+def test_a_file_that_a_diff_would_not_show_is_not_put_to_the_gate(project_with):
+    (hidden,) = project_with().night(proposing((hypothesis(), {**FIX, "notes.txt": "\0"})))
+    assert "binary" in hidden.verdict.reason
 
 
 def test_a_kept_change_that_proves_harmful_is_reverted_and_never_made_again(project_with):

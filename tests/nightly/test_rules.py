@@ -15,6 +15,7 @@ from tests.support.project import CONTRACT, SUITE, Project
 TEXT = CONTRACT.format(
     land="branch", top='itself = ["/loop/"]', container='dockerfile = "ops/Image"', tables=SUITE
 )
+TEXT += '[deliver]\ncommand = ["sh", "-c", "./tools/mail-me --now"]\n'
 
 
 def ruling(path, how="M", after=TEXT, understood=True):
@@ -32,6 +33,8 @@ def ruling(path, how="M", after=TEXT, understood=True):
         ("tests/test_shop.py", "M", "refused"),
         ("tests/data/expected.json", "D", "refused"),
         ("tests/conftest.py", "A", "refused"),
+        ("pytest.py", "A", "refused"),
+        ("tools/mail-me", "M", "refused"),
         ("MAKEFILE", "A", "refused"),
         ("ops/Image", "M", "refused"),
         (".nightly/contract.toml", "D", "refused"),

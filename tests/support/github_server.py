@@ -116,10 +116,9 @@ class Hub:
                     {"number": number, "html_url": link, "state": "open", "ref": given.get("head"), **text}
                 )
                 return 201, items[-1]
-        items[int(given["issue_number"]) - 1]["state"] = given.get(
-            "state", items[int(given["issue_number"]) - 1]["state"]
-        )
-        return 200, items[int(given["issue_number"]) - 1]
+        item = items[int(given.get("issue_number") or given["pull_number"]) - 1]
+        item["state"] = given.get("state", item["state"])
+        return 200, item
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -1,5 +1,6 @@
 """What no candidate may do. This is code, and no mind is asked."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -22,6 +23,9 @@ ALWAYS_PROTECTED = (
     ".pre-commit-config.yaml",
     # These decide what counts as passing.
     *("conftest.py", "pytest.ini", "tox.ini", "sitecustomize.py", "usercustomize.py", "*.pth"),
+    *(".pytest.ini", "pytest.toml", ".pytest.toml", ".mocharc*", ".ignore"),
+    # These would be imported in place of the runner.
+    *("pytest.py", "pytest/", "_pytest/", "pluggy.py", "pluggy/", "unittest.py", "unittest/"),
     *("jest.config.*", "vitest.config.*", "ruff.toml", ".ruff.toml", ".eslintrc*", "eslint.config.*"),
 )
 
@@ -60,7 +64,9 @@ def _rule_on(
         return Ruling("signature", "it changes the budget")
     own_words = is_lens_or_model(path) and how == "M"
     protected = [*contract.protected, *filter(None, [contract.container.dockerfile])]
-    if matches(protected, path) or (matches(ALWAYS_PROTECTED, path) and not own_words):
+    # The delivery command runs on the host.
+    delivers = path.rpartition("/")[2] in re.split(r"[\s/'\"]+", " ".join(contract.deliver.command or ()))
+    if delivers or matches(protected, path) or (matches(ALWAYS_PROTECTED, path) and not own_words):
         return Ruling("refused", f"{path} is protected")
     if how != "A" and matches(contract.tests, path):
         return Ruling("refused", f"{path} is an existing test, and a test may only be added")

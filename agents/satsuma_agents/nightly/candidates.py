@@ -8,7 +8,7 @@ from satsuma_agents.minds import Unanswered
 from satsuma_agents.nightly import memory
 from satsuma_agents.nightly.boundary import ALWAYS_PROTECTED
 from satsuma_agents.nightly.contract import REPLAY_FOLDER
-from satsuma_agents.nightly.judgment import judge, patch_id
+from satsuma_agents.nightly.judgment import judge
 from satsuma_agents.nightly.landing import land
 from satsuma_agents.nightly.records import Candidate, Commit, Hypothesis, Landing, Verdict
 from satsuma_agents.nightly.shift import Shift
@@ -104,7 +104,7 @@ def _see_through(shift: Shift, step: str, hypothesis: Hypothesis, base: str, dif
             verdict=verdict,
             commit=commit,
             diff=shift.ledger.store(diff),
-            patch_id=patch_id(shift, diff),
+            patch_id=shift.clone.patch_id(diff),
         )
         if verdict.outcome != "proven":
             return candidate

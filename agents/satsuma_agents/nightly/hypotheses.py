@@ -27,7 +27,8 @@ def from_cause(shift: Shift, base: str, cause: Cause) -> Findings:
     clone, culprit = shift.clone, _bisect(shift, base, cause)
     shared = {"lane": "repair", "measure": RED_SUITES, "gain": Decimal(len(cause.checks))}
     topic = f"{cause.signature} since {culprit or 'long ago'}"
-    own = {each.record.commit: each for each in memory.with_outcome(shift.ledger, "kept")}.get(culprit)
+    kept = {each.record.patch_id: each for each in memory.with_outcome(shift.ledger, "kept")}
+    own = kept.get(clone.patch_id(clone.diff(f"{culprit}^", culprit))) if culprit else None
     patch = _undoing(shift, base, culprit, whole=own is not None) if culprit else None
     if own and patch:
         title = f"Revert {own.record.hypothesis.title}"
@@ -87,7 +88,7 @@ def from_linter(shift: Shift, base: str) -> Findings:
 
 
 def from_lens(shift: Shift, base: str, lens: Lens) -> Findings:
-    changes, strategy = _days_changes(shift, base), lens == "strategy"
+    changes, strategy = _days_changes(shift, base, lens), lens == "strategy"
     if not changes:
         return Findings(hypotheses=[])
     barred = [each.record.hypothesis.title for each in memory.barred(shift.ledger)][-MAX_BARRED_SHOWN:]
@@ -115,13 +116,10 @@ def reading_brief(shift: Shift, lens: str, changes: str) -> ReadingBrief:
     return ReadingBrief(lens=lens, changes=changes, measures=measures, room=3)
 
 
-def _days_changes(shift: Shift, base: str) -> str:
-    """Since the last run that read anything. The replay set is left out, since it is the lenses' judge."""
-    read = {
-        entry.run
-        for entry in shift.ledger.entries(Findings)
-        if entry.key.startswith("lens") and not entry.record.unanswered
-    }
+def _days_changes(shift: Shift, base: str, lens: Lens) -> str:
+    """Since this lens last read anything. The replay set is left out, since it is the lenses' judge."""
+    readings = [each for each in shift.ledger.entries(Findings) if each.key == f"lens {lens}"]
+    read = {each.run for each in readings if not each.record.unanswered}
     earlier = [each.record.base for each in shift.ledger.entries(Start) if each.run in read - {shift.run}]
     since = earlier[-1] if earlier else _history(shift, base, FIRST_NIGHT_COMMITS + 1)[-1]
     paths = [path for path in shift.clone.changes(since, base) if not path.startswith(".nightly/replay/")]

@@ -1,5 +1,6 @@
 """The judgment of one commit: the boundary, a signature, the proof, the promised gain, and the gate."""
 
+import re
 from decimal import Decimal
 
 from satsuma_agents.building.errors import clipped
@@ -16,30 +17,36 @@ MAX_DIFF_BYTES = 200_000
 MAX_EXCERPT_CHARACTERS = 3_000
 
 
-def patch_id(shift: Shift, diff: bytes) -> str:
-    """The same for the same change, wherever in the files it falls."""
-    return shift.clone("patch-id", "--stable", stdin=diff).partition(" ")[0]
-
-
 def judge(shift: Shift, hypothesis: Hypothesis, base: str, commit: str) -> Verdict:
     diff, changes = shift.clone.diff(base, commit), shift.clone.changes(base, commit)
     if not 0 < len(diff) <= MAX_DIFF_BYTES:
         return Verdict(outcome="failed", reason=f"A change must be from 1 to {MAX_DIFF_BYTES} bytes of diff.")
-    same = patch_id(shift, diff)
-    if earlier := next((each for each in memory.barred(shift.ledger) if each.record.patch_id == same), None):
+    if b"\nGIT binary patch\n" in diff and not _by_tools_alone(shift, hypothesis, base, commit):
+        return Verdict(outcome="failed", reason="It changes a binary file, which no reviewer could read.")
+    same, signed = shift.clone.patch_id(diff), signatures.is_signed(shift.place, diff, shift.contract.signers)
+    barred = [
+        each for each in memory.barred(shift.ledger) if not (signed and each in memory.waiting(shift.ledger))
+    ]
+    if earlier := next((each for each in barred if each.record.patch_id == same), None):
         return Verdict(outcome="skipped", reason=f"It is the same change as {memory.name_of(earlier)}.")
 
     def read(path: str) -> tuple[bytes, bytes]:
         return shift.clone.read(base, path), shift.clone.read(commit, path)
 
     # The loop may take back a test that it added itself, and nothing else is excused.
-    judged = {p: how for p, how in changes.items() if not (hypothesis.undoes and how == "D")}
+    undone = [
+        shift.ledger.document(each.patch) for each in _stack(shift, hypothesis) if each.undoes and each.patch
+    ]
+    its_own = {
+        p for patch in undone for p in re.findall(rb"^--- a/(.*)\n\+\+\+ /dev/null$", patch, re.MULTILINE)
+    }
+    judged = {p: how for p, how in changes.items() if not (how == "D" and p.encode() in its_own)}
     ruling = boundary.rule(shift.contract, judged, read, memory.understood(shift.ledger))
     if ruling.kind in ("refused", "later"):
         return Verdict(
             outcome="refused" if ruling.kind == "refused" else "skipped", reason=f"{ruling.clause}."
         )
-    if ruling.kind == "signature" and not signatures.is_signed(shift.place, diff, shift.contract.signers):
+    if ruling.kind == "signature" and not signed:
         return Verdict(outcome="waiting", reason=f"It needs a signature: {ruling.clause}.")
 
     before = shift.baseline(base)
@@ -60,9 +67,9 @@ def _prove(
     was_red, is_red = _red(before), _red(after)
     if broken := [is_red[name] for name in is_red.keys() - was_red.keys()]:
         return _failed("It breaks", broken)
-    if unsteady := [
-        each for each in after.suites if each.state == "flaky" and each.name in before.named("green")
-    ]:
+    was_flaky = {each.name for each in (*before.suites, *before.invariants) if each.state == "flaky"}
+    flaky = [each for each in (*after.suites, *after.invariants) if each.state == "flaky"]
+    if unsteady := [each for each in flaky if each.name not in was_flaky]:
         return _failed("It makes unreliable", unsteady)
     if is_red:
         if len(is_red) < len(was_red):
@@ -116,15 +123,15 @@ def _moved(shift: Shift, measure: str, before: Wall, after: Wall) -> Decimal | N
     return rise if shift.contract.improvements[measure] == "higher" else -rise
 
 
+def _stack(shift: Shift, hypothesis: Hypothesis) -> list[Hypothesis]:
+    """A repair builds on the partial ones before it."""
+    partial = [each for each in memory.with_outcome(shift.ledger, "partial") if each.run == shift.run]
+    return [*(each.record.hypothesis for each in partial if hypothesis.lane == "repair"), hypothesis]
+
+
 def _by_tools_alone(shift: Shift, hypothesis: Hypothesis, base: str, commit: str) -> bool:
-    """Whether the commit is just the tool's patch, on those of the partial repairs that it builds on."""
-    earlier = [
-        each.record.hypothesis
-        for each in memory.with_outcome(shift.ledger, "partial")
-        if each.run == shift.run
-    ]
     tree = base
-    for each in (*(earlier if hypothesis.lane == "repair" else ()), hypothesis):
+    for each in _stack(shift, hypothesis):
         if each.patch is None:
             return False
         try:

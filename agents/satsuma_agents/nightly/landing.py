@@ -1,13 +1,15 @@
 """Puts a proven commit where the contract says, and learns later what the person did with it.
 
-No push is forced, and git itself refuses to move a checked-out trunk over uncommitted work.
+No push is forced. A checked-out trunk is not moved over uncommitted work: the change lands on a branch.
 """
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
-from satsuma_agents.git import NO_HOOKS, GitError
+from satsuma_agents.git import NO_HOOKS, Git, GitError
 from satsuma_agents.github import GitHub, quoted
 from satsuma_agents.nightly import memory
 from satsuma_agents.nightly.records import Candidate, Fate, Landing
@@ -15,6 +17,7 @@ from satsuma_agents.nightly.shift import Shift
 
 BRANCH_PREFIX = "nightly/"
 
+_UNDER_WAY = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG")
 _RECEIVER = f"git -c {NO_HOOKS} -c receive.denyCurrentBranch=updateInstead receive-pack"
 
 
@@ -22,30 +25,47 @@ def land(shift: Shift, key: str, candidate: Candidate, base: str) -> Landing:
     """It can be done twice, as after a crash, to the same effect."""
     commit, trunk, contract = candidate.commit, shift.start.trunk, shift.contract
     assert commit is not None
+    words = re.findall(r"[a-z0-9]+", candidate.hypothesis.title.casefold())[:6]
+    branch = BRANCH_PREFIX + "-".join([f"{shift.run}.{key}", *words])[:80]
     now = shift.place.fetch(trunk)
     if shift.clone.contains(now, commit):
         return Landing(where=trunk)
-    if now != base:
-        return Landing(where=None)
-    if contract.land == "trunk":
-        with suppress(GitError):
-            _push(shift, commit, trunk)
-            return Landing(where=trunk)
+    if shift.place.repository.resolve(f"refs/heads/{branch}") != commit:
+        if now == base and contract.land == "trunk" and not _in_the_way(shift, base, commit):
+            with suppress(GitError):
+                _push(shift, commit, trunk)
+                return Landing(where=trunk)
         if shift.place.fetch(trunk) != base:
             return Landing(where=None)
-    words = re.findall(r"[a-z0-9]+", candidate.hypothesis.title.casefold())[:6]
-    branch = BRANCH_PREFIX + "-".join([f"{shift.run}.{key}", *words])[:80]
-    _push(shift, commit, branch)
+        _push(shift, commit, branch)
     if contract.land == "pull-request" and contract.github:
-        github, body = (
-            GitHub.from_environment(),
-            f"{candidate.verdict.reason}\n\n{quoted(candidate.hypothesis.rationale)}",
-        )
-        github.push(shift.clone, contract.github, f"{commit}:refs/heads/{branch}")
-        return Landing(
-            where=github.pull_request(contract.github, branch, trunk, candidate.hypothesis.title, body).url
-        )
+        github = GitHub.from_environment()
+        # Or the pull request would publish commits that the person has not.
+        if shift.clone.contains(github.fetch(shift.clone, contract.github, trunk), base):
+            github.push(shift.clone, contract.github, f"{commit}:refs/heads/{branch}")
+            title, body = candidate.hypothesis.title, quoted(candidate.hypothesis.rationale)
+            request = github.pull_request(
+                contract.github, branch, trunk, title, f"{candidate.verdict.reason}\n\n{body}"
+            )
+            return Landing(where=request.url)
     return Landing(where=branch)
+
+
+def _in_the_way(shift: Shift, base: str, commit: str) -> bool:
+    """The work that git would not protect: an ignored file, and a rebase or a merge that is under way."""
+    added = [Path(path) for path, how in shift.clone.changes(base, commit).items() if how == "A"]
+    listed = shift.place.repository("worktree", "list", "--porcelain").splitlines()
+    for tree in (Path(line.removeprefix("worktree ")) for line in listed if line.startswith("worktree ")):
+        if not tree.is_dir():
+            continue
+        state = Path(Git(tree)("rev-parse", "--absolute-git-dir"))
+        if any((state / name).exists() for name in _UNDER_WAY):
+            return True
+        for path in added:
+            parents = [tree / each for each in path.parents[:-1]]
+            if os.path.lexists(tree / path) or any(each.is_file() or each.is_symlink() for each in parents):
+                return True
+    return False
 
 
 def fates_since(shift: Shift, trunk: str) -> Iterator[Fate]:
@@ -76,7 +96,7 @@ def fates_since(shift: Shift, trunk: str) -> Iterator[Fate]:
 def _is_closed(shift: Shift, kept: Candidate) -> bool:
     where = kept.landed or ""
     if where.startswith("http") and shift.contract.github:
-        return not GitHub.from_environment().is_open(shift.contract.github, int(where.rpartition("/")[2]))
+        return GitHub.from_environment().is_declined(shift.contract.github, int(where.rpartition("/")[2]))
     return where == shift.start.trunk or shift.place.repository.resolve(f"refs/heads/{where}") is None
 
 

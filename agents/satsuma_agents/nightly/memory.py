@@ -39,7 +39,7 @@ def barred(ledger: Ledger) -> list[Entry[Candidate]]:
 
 def exhausted(ledger: Ledger, topic: str) -> bool:
     return (
-        sum(entry.record.hypothesis.topic == topic for entry in with_outcome(ledger, "failed"))
+        sum(entry.record.hypothesis.topic == topic for entry in with_outcome(ledger, "failed", "partial"))
         >= MAX_FAILURES
     )
 

@@ -128,49 +128,51 @@ def _work(shift: Shift) -> None:
         shift.once(Comprehension, "", partial(comprehension.examine, shift))
     shift.once(Replay, "", partial(replay.score, shift, {}))
 
-    _take_up_signed(shift)
+    _take_up_signed(shift, green=not _causes(wall))
     base = candidates.trunk_now(shift, "the repairs")
     wall = shift.baseline(base)
-    if found := causes.group([*wall.suites, *wall.invariants]):
-        _repair(shift, base, found, keys)
+    if _causes(wall):
+        _repair(shift, base, wall, keys)
         base = candidates.trunk_now(shift, "the end of the repairs")
         wall = shift.baseline(base)
-    if not causes.group([*wall.suites, *wall.invariants]):  # A red wall admits only repairs.
+    if not _causes(wall):  # A red wall admits only repairs.
         _improve(shift, base, wall, keys)
 
 
-def _take_up_signed(shift: Shift) -> None:
-    """The fate is recorded first, so that the candidate does not bar itself."""
-    resumed = {
-        entry.record.candidate
-        for entry in shift.ledger.entries(Fate, shift.run)
-        if entry.record.fate == "taken up"
-    }
-    waiting = [memory.name_of(entry) for entry in memory.waiting(shift.ledger)]
-    for entry in memory.with_outcome(shift.ledger, "waiting"):
+def _take_up_signed(shift: Shift, green: bool) -> None:
+    """A signed candidate goes on waiting until it has had a real verdict."""
+    for entry in memory.waiting(shift.ledger):
         name, diff = memory.name_of(entry), shift.ledger.document(entry.record.diff or "")
-        signed = name in waiting and signatures.is_signed(shift.place, diff, shift.contract.signers)
-        if entry.run < shift.run and (signed or name in resumed):
-            shift.once(Fate, name, partial(Fate, candidate=name, fate="taken up"))
+        admitted = entry.run < shift.run and (green or entry.record.hypothesis.lane == "repair")
+        if admitted and signatures.is_signed(shift.place, diff, shift.contract.signers):
             key = f"signed-{name}"
-            candidates.take_up(shift, key, entry.record, candidates.trunk_now(shift, key))
+            taken = candidates.take_up(shift, key, entry.record, candidates.trunk_now(shift, key))
+            if taken.verdict.outcome != "skipped" or taken.commit is None:
+                shift.once(Fate, name, partial(Fate, candidate=name, fate="taken up"))
 
 
-def _repair(shift: Shift, base: str, found: list[causes.Cause], keys: Iterator[str]) -> None:
+def _repair(shift: Shift, base: str, wall: Wall, keys: Iterator[str]) -> None:
     """Repairs build on each other, since nothing lands until the whole wall passes."""
-    start = None
-    for cause in found[: shift.contract.lanes.get("repair", 0)]:
-        findings = shift.once(
-            Findings, f"cause {cause.signature}", partial(hypotheses.from_cause, shift, base, cause)
-        )
-        for hypothesis in findings.hypotheses:
+    start, tried = None, list[str]()
+    for _ in range(shift.contract.lanes.get("repair", 0)):
+        left = {f"cause {each.signature} in {each.checks[0].name}": each for each in _causes(wall)}
+        if (step := next((each for each in left if each not in tried), None)) is None:
+            return
+        tried.append(step)
+        for hypothesis in shift.once(
+            Findings, step, partial(hypotheses.from_cause, shift, base, left[step])
+        ).hypotheses:
             candidate = candidates.pursue(shift, next(keys), hypothesis, base, start)
             if candidate.verdict.outcome == "kept":
                 if undone := hypothesis.undoes:
                     shift.once(Fate, f"undoing {undone}", partial(Fate, candidate=undone, fate="reverted"))
                 return
-            if candidate.verdict.outcome == "partial":
-                start = candidate.commit
+            if candidate.verdict.outcome == "partial" and candidate.commit:
+                start, wall = candidate.commit, shift.wall(candidate.commit)
+
+
+def _causes(wall: Wall) -> list[causes.Cause]:
+    return causes.group([*wall.suites, *wall.invariants])
 
 
 def _improve(shift: Shift, base: str, wall: Wall, keys: Iterator[str]) -> None:

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from satsuma_agents.git import Git
 from satsuma_agents.nightly.causes import excerpt, first_error
-from satsuma_agents.nightly.contract import LINT_FINDINGS, Command, matches
+from satsuma_agents.nightly.contract import LINT_FINDINGS, REPLAY_FOLDER, Command, matches
 from satsuma_agents.nightly.errors import SetupError
 from satsuma_agents.nightly.place import Terms
 from satsuma_agents.nightly.records import Check, Wall
@@ -51,9 +51,15 @@ class Prover:
         return Wall(commit=commit, suites=settled[:suites], invariants=settled[suites:], measures=measures)
 
     def probe(self, commit: str, name: str) -> str | None:
-        """The output of one suite or invariant if it fails, and None if it passes."""
+        """The output of one check on an earlier commit of the trunk. None if it passes, or cannot be run."""
         checks = [each for each in (*self._contract.suites, *self._contract.invariants) if each.name == name]
-        ran = self._run(commit, checks)[name]
+        present, self.manifests_from = self.manifests_from, commit
+        try:
+            ran = self._run(commit, checks)[name]
+        except SetupError:
+            return None
+        finally:
+            self.manifests_from = present
         return None if ran.ok else ran.output
 
     def linted(self, commit: str) -> dict[str, bytes]:
@@ -115,10 +121,12 @@ class Prover:
                 time.sleep(HEALTH_PAUSE_S)
 
     def _source(self, commit: str) -> bytes:
-        # The repository's own attributes could leave files out of the archive, or rewrite them.
+        # The repository's own attributes could leave files out, or rewrite them. Only the replay set is hidden.
         attributes = self._clone.path / "info" / "attributes"
         attributes.parent.mkdir(exist_ok=True)
-        attributes.write_text("* -export-ignore -export-subst -filter -text -ident\n")
+        attributes.write_text(
+            f"* -export-ignore -export-subst -filter -text -ident\n{REPLAY_FOLDER}** export-ignore\n"
+        )
         return self._clone.output("archive", "--format=tar", commit)
 
     def _image(self) -> str:

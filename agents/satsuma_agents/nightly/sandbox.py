@@ -12,12 +12,14 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import docker
 from docker.errors import BuildError, DockerException, ImageNotFound
 from docker.models.containers import Container
 
+from satsuma_agents.jobs import Jobs
 from satsuma_agents.nightly.contract import Contract
 from satsuma_agents.nightly.errors import SetupError
 
@@ -30,6 +32,8 @@ WATCH_S = 0.2
 API_TIMEOUT_S = 600
 
 ENGINE_ERRORS = (DockerException, OSError)
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -115,7 +119,7 @@ class Engine:
             return str(self._client.images.get(image).id)
         except ImageNotFound:
             try:
-                return str(self._client.images.pull(image).id)
+                return str(self._heeding(lambda: self._client.images.pull(image)).id)
             except ENGINE_ERRORS as error:
                 raise SetupError(f"cannot pull the image {image}: {error}") from None
 
@@ -126,7 +130,8 @@ class Engine:
         with suppress(ImageNotFound):
             return str(self._client.images.get(tag).id)
         try:
-            image, _ = self._client.images.build(
+            build = partial(
+                self._client.images.build,
                 fileobj=io.BytesIO(packed),
                 custom_context=True,
                 dockerfile=dockerfile,
@@ -135,6 +140,7 @@ class Engine:
                 network_mode=network,
                 use_config_proxy=False,
             )
+            image, _ = self._heeding(build)
         except BuildError as error:
             log = "".join(str(each.get("stream", "")) for each in error.build_log)
             raise SetupError(f"{dockerfile} does not build: {error.msg} {log[-600:]}") from None
@@ -177,6 +183,13 @@ class Engine:
                 running.callback(_remove, container)
                 container.start()
             yield Sandbox(main, float(settings.timeout_minutes * 60), self._heed)
+
+    def _heeding(self, work: Callable[[], T]) -> T:
+        with closing(Jobs()) as jobs:
+            while (done := jobs.run("work", work, 0)) is None:
+                self._heed()
+                jobs.wait(WATCH_S)
+            return done
 
 
 @contextmanager
