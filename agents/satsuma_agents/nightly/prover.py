@@ -121,7 +121,7 @@ class Prover:
                 time.sleep(HEALTH_PAUSE_S)
 
     def _source(self, commit: str) -> bytes:
-        # The repository's own attributes could leave files out, or rewrite them. Only the replay set is hidden.
+        # The repository's own attributes could drop or rewrite files. Only the replay set is hidden.
         attributes = self._clone.path / "info" / "attributes"
         attributes.parent.mkdir(exist_ok=True)
         attributes.write_text(
