@@ -1,6 +1,6 @@
 """A mind that gives arbitrary answers which fit the schema, in every role, and a run under it.
 
-`python -m tests.support.hostile FIRST LAST` runs a range of seeds.
+`python -m tests.support.hostile SCENARIO FIRST LAST` runs a range of seeds.
 """
 
 import json
@@ -173,10 +173,9 @@ def _assert_within_limits(home, head):
 
 
 if __name__ == "__main__":
-    for seed in range(int(sys.argv[1]), int(sys.argv[2]) + 1):
-        with ExitStack() as running:
-            rig = Rig(
-                running, Path(running.enter_context(tempfile.TemporaryDirectory())), hostile_scripts(seed)
-            )
+    _, scenario, first, last = sys.argv
+    for seed in range(int(first), int(last) + 1):
+        with tempfile.TemporaryDirectory() as folder, ExitStack() as running:
+            rig = Rig(running, Path(folder), hostile_scripts(seed), scenario)
             reason = run_to_the_end(rig)
             print(f"seed {seed}, block {rig.home.head().number}: {reason[:160]!r}", flush=True)
