@@ -11,6 +11,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from random import Random
 
+from satsuma_agents.minds.answers import read_answer
 from satsuma_agents.minds.question import Question
 from satsuma_agents.minds.rules import RulesMind
 from satsuma_agents.roles import all_roles
@@ -23,7 +24,7 @@ from tests.support.rig import Rig
 
 MAX_BLOCKS = 6_000
 MAX_TRIES = 30
-ODDS = (0.3, 0.6, 1)
+ODDS = (0.7, 1)
 BACKGROUND_ODDS = (0, 0, 0.1)
 """Were every role always hostile, no run would get past its first step."""
 
@@ -111,10 +112,10 @@ def hostile_script(role, seed, odds):
         arbitrary = Arbitrary(dice, schema, brief.model_dump_json())
         for _ in range(MAX_TRIES):
             value = json.loads(sound.text) if sound.text and dice.random() < 0.7 else arbitrary.value(schema)
-            for _ in range(dice.randint(1, 3)):
+            for _ in range(dice.randint(1, 5)):
                 value = arbitrary.spoiled(value, schema)
-            with suppress(ValueError):
-                return role.answer.model_validate_json(json.dumps(value))
+            with suppress(ValueError):  # An answer that the role refuses would test nothing beyond it.
+                return read_answer(role, brief, json.dumps(value))
         return sound
 
     return answer
