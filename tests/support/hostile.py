@@ -34,6 +34,7 @@ TEXTS = [
     "0",
     "-1",
     "1 // 0",
+    "hold",
     "9" * 77,
     "9" * 400,
     "é" * 60,
@@ -79,13 +80,15 @@ class Arbitrary:
         return None
 
     def spoiled(self, value, schema):
-        """The same value, but for one part."""
+        """The same value, but for one part. A field is the likelier to be chosen the more that it holds."""
         schema = self.resolved(schema)
         for option in schema.get("anyOf", ()):
             if isinstance(value, dict | list) and self.resolved(option).get("type") in ("object", "array"):
                 return self.spoiled(value, option)
         if value and isinstance(value, dict) and "properties" in schema:
-            name = self.dice.choice(sorted(value))
+            (name,) = self.dice.choices(
+                list(value), [1 + json.dumps(each).count(":") for each in value.values()]
+            )
             return {**value, name: self.spoiled(value[name], schema["properties"][name])}
         if value and isinstance(value, list) and self.dice.random() < 0.8:
             at = self.dice.randrange(len(value))
@@ -109,7 +112,7 @@ def hostile_script(role, seed, odds):
         )
         if dice.random() >= odds:
             return sound
-        arbitrary = Arbitrary(dice, schema, brief.model_dump_json())
+        arbitrary = Arbitrary(dice, schema, brief.model_dump_json() + sound.text)
         for _ in range(MAX_TRIES):
             value = json.loads(sound.text) if sound.text and dice.random() < 0.7 else arbitrary.value(schema)
             for _ in range(dice.randint(1, 5)):
