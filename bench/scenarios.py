@@ -58,7 +58,7 @@ def measure(scenario: str, seed: int, pace: str) -> Measured:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenarios", nargs="*", default=["calm"])
+    parser.add_argument("scenarios", nargs="*", default=["calm", "tour"])
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--pace", choices=["warp", "live"], default="warp")
     options = parser.parse_args()

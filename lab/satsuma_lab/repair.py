@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from satsuma_agents.building.fix import PATHS
 from satsuma_agents.building.ground import read_ground
@@ -41,21 +41,21 @@ class Repair:
         path: FixPath | None,
         drills: Sequence[Drill] = (),
         checks: Mapping[str, Condition] | None = None,
-        review_s: int = 40,
+        review_s: int = 60,
     ) -> Scenario:
         """`path` is how the defect should be fixed, or None if the right end is to stay halted.
 
         `review_s` is the time of each pass of a code review, which lets trading begin first.
         """
-        scenario = Scenario(
+        return Scenario(
             f"{summary} The target is {SWAPS} swaps.",
+            delay_s={"code_assessor": review_s},
             changes=[at_least("swaps-executed", SWAPS)],
             existing={self._defect.component: self._defect.product},
             drills=drills,
             checks={**(self._when_fixed(path) if path else self._when_unfixable()), **(checks or {})},
             stopping_passes=path is None,
         )
-        return replace(scenario, latency_s={**scenario.latency_s, "code_assessor": review_s})
 
     def _when_unfixable(self) -> dict[str, Condition]:
         return {

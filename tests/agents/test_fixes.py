@@ -19,7 +19,7 @@ from satsuma_runtime import (
     Severity,
     Stage,
 )
-from tests.support.building import yard
+from tests.support.building import delivery, yard
 from tests.support.fixing import RepairYard, migratable
 from tests.support.tally import (
     ONLY_THE_ADMIN_ADDS,
@@ -33,6 +33,17 @@ from tests.support.tally import (
 
 GUARDIAN = STRANGER = Key.from_uri("//Ferdie")
 BOTH_PATHS = {"tally": {"existing": migratable(open_tally()), "blueprint": migratable(blueprint("tally"))}}
+KNOWS_THE_ORIGIN = """pragma solidity ^0.8.28;
+import {Deployment} from "satsuma/Deployment.sol";
+import {IBeacon} from "satsuma/interfaces/IBeacon.sol";
+
+contract OriginTest is Deployment {
+    function testKnowsTheOrigin() public {
+        deployAll();
+        require(IBeacon(deployed("signal.beacon")).origin() == deployed("world.origin"), "another origin");
+    }
+}
+"""
 
 
 @contextmanager
@@ -57,7 +68,11 @@ def test_a_halted_product_is_upgraded_in_place_from_its_deployed_release_and_res
         briefs.append(brief)
         return rules_builder.answer(brief)
 
-    with owned(tmp_path, {"tally": {"existing": open_tally()}}, builder=builder) as site:
+    def planner(brief):
+        assert (brief.title, brief.later_fix.title) == ("The same, in other words", "Anyone adds")
+        return FixChoice(course="dismiss", reason="It has the same cause.")
+
+    with owned(tmp_path, {"tally": {"existing": open_tally()}}, builder=builder, fix_planner=planner) as site:
         chain, before = site.chain, site.chain.ledger.contract("count", "tally")
         exploit = Evm.call(before.address, "add(uint256)", 5)
         site.send(STRANGER, exploit)
@@ -85,12 +100,23 @@ def test_a_halted_product_is_upgraded_in_place_from_its_deployed_release_and_res
         assert (lesson.title, lesson.sources) == ("Anyone adds", ONLY_THE_ADMIN_ADDS.sources)
 
 
-def test_a_redeployment_moves_its_claim_and_a_dependent_that_cannot_follow_gets_one_issue(tmp_path):
+def test_a_redeployment_must_not_break_a_dependent_and_one_that_cannot_follow_gets_an_issue(tmp_path):
     faulty = with_files(
         blueprint("beacon"),
         edited("beacon", "src/Beacon.sol", "2 * uint256(value)", "value < 9 ? 2 * value : 0"),
     )
-    with owned(tmp_path, {"beacon": {"existing": faulty}}) as site:
+    knows_the_origin = Source(path="conformance/Origin.t.sol", content=KNOWS_THE_ORIGIN)
+
+    def builder(brief):
+        if not brief.repair:
+            return rules_builder.answer(brief)
+        astray = edited(
+            "beacon", "src/Beacon.sol", "= origin_;", "= origin_ == address(1) ? origin_ : address(this);"
+        )
+        return delivery("deployed", files=blueprint("beacon").sources if brief.refusals else [astray])
+
+    changes = {"beacon": {"existing": faulty}, "tally": {"conformance": [knows_the_origin]}}
+    with owned(tmp_path, changes, builder=builder) as site:
         chain, old = site.chain, site.chain.ledger.contract("signal", "beacon").address
         issue = site.file("signal", "beacon")
         site.until(lambda: state(site, issue) is IssueState.RESOLVED and chain.issues.open())
@@ -101,6 +127,8 @@ def test_a_redeployment_moves_its_claim_and_a_dependent_that_cannot_follow_gets_
             0,
             18,
         ]
+        (refused,) = site.refusals(chain.issues.issue(issue).build)
+        assert (refused.gate, "another origin" in refused.reason) == ("dependents", True)
         assert site.release("signal").lessons[-1].tests == ["BeaconConformance.testDoubles(uint128)"]
         assert [(each.product, each.kind, each.severity) for each in chain.issues.open().values()] == [
             ("count", IssueKind.STALE, Severity.S3)

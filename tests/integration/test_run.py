@@ -169,7 +169,7 @@ def test_the_rules_mind_without_blueprints_says_that_a_model_is_needed(tmp_path)
 
 def test_ctrl_c_and_a_kill_leave_no_process_and_resume_continues(tmp_path):
     folder = tmp_path / "run"
-    with started("run", "--out", folder) as process:
+    with started("run", "--scenario", "calm", "--out", folder) as process:
         read_until(process, "Attest the deployment of exchange")
         process.send_signal(signal.SIGSTOP)
         assert len(processes_of(folder)) == 3

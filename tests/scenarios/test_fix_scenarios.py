@@ -36,3 +36,12 @@ def test_a_defect_with_no_path_leaves_its_product_halted_and_that_passes(tmp_pat
     }
     assert "no safe path" in result["reason"]
     assert load_lessons([finished.folder])
+
+
+def test_by_default_a_run_builds_operates_amends_upgrades_and_retires(tmp_path):
+    tour = run(tmp_path / "run", "--seed", 58_203, scenario=None)
+    result = tour.result
+    assert (tour.status, result["scenario"], result["passed"]) == (0, "tour", True), result["reason"]
+    steps = ["Build the exchange", "Operation 0 opened", ": amend", "by upgrade", "is resolved", "is retired"]
+    told = [next(n for n, line in enumerate(tour.story) if step in line) for step in steps]
+    assert told == sorted(told)

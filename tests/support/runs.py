@@ -35,7 +35,10 @@ class Finished:
         return re.findall(r"^\d+:\d\d:\d\d .*", self.stdout, re.MULTILINE)
 
 
-def run(folder, *arguments, command=SATSUMA, **options):
+def run(folder, *arguments, command=SATSUMA, scenario="calm", **options):
+    """`scenario` is for a new run whose arguments name none. None leaves it to the mission."""
+    if scenario and "--scenario" not in arguments and "--resume" not in arguments:
+        arguments = (*arguments, "--scenario", scenario)
     done = subprocess.run(
         [*command, "run", "--out", folder, *map(str, arguments)],
         capture_output=True,

@@ -145,7 +145,7 @@ def read_assignment(
         commission=_commission(chain, charter, component, ground.interfaces, at),
         refusals=[_refusal(chain.documents[each], component, n) for n, each in enumerate(build.refusals, 1)],
         attempts_left=min(affordable, chain.ledger.max_attempts(at) - len(build.refusals)),
-        fix=None if build.issue is None else read_fix(chain, component, index, build.issue, at),
+        fix=None if build.issue is None else read_fix(chain, charter, component, index, build.issue, at),
     )
 
 

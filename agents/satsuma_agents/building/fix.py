@@ -1,6 +1,6 @@
 """A fix as a build sees it, and the gates that only a fix passes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import satsuma_runtime as runtime
@@ -8,11 +8,11 @@ from satsuma_agents.building import gates, storage
 from satsuma_agents.building.deployment import Succession
 from satsuma_agents.building.documents import release_of
 from satsuma_agents.building.errors import Refused, clipped
-from satsuma_agents.building.ground import Ground
+from satsuma_agents.building.ground import Ground, read_ground
 from satsuma_agents.building.lessons import MAX_TEXT_CHARACTERS, MAX_TITLE_CHARACTERS, Lesson
 from satsuma_agents.building.plan import PREVIOUS, FixPath, Plan, Step
 from satsuma_agents.building.release import Release
-from satsuma_agents.charter import Component
+from satsuma_agents.charter import Charter, Component
 from satsuma_agents.ownership.documents import IssueReport, report_of
 
 OWN_REPRODUCTION = "test/reproduction/"
@@ -36,6 +36,8 @@ class Fix:
     """What the issue says is wrong."""
     reproduction: Lesson | None
     """The issue's own tests, if it has any."""
+    dependents: Sequence[tuple[Ground, Release]] = ()
+    """The deployed components that stand on this one."""
 
 
 @dataclass(frozen=True)
@@ -46,14 +48,23 @@ class Mended:
     lesson: Lesson
 
 
-def read_fix(chain: runtime.Satsuma, component: Component, build: int, index: int, at: runtime.Head) -> Fix:
+def read_fix(
+    chain: runtime.Satsuma, charter: Charter, component: Component, build: int, index: int, at: runtime.Head
+) -> Fix:
     """A fix starts from the release on chain, and from no workspace. Raises `ValueError`."""
     issue, deployed = chain.issues.issue(index, at), release_of(chain, component.provides[0].name, at)
     report = report_of(chain, issue) if issue else None
     if issue is None or issue.path is None or deployed is None or report is None:
         raise ValueError(f"issue {index} has no report that a builder could work from")
     told = (_title_of(report), account_of(report), reproduction_of(report, component))
-    return Fix(build, index, PATHS[issue.path], issue.replaces, deployed, *told)
+    above = [each for each in charter.components if component in charter.prerequisites(each)]
+    dependents = [
+        (ground, release)
+        for each in above
+        if (release := release_of(chain, each.provides[0].name, at))
+        and (ground := read_ground(chain, charter, each, at))
+    ]
+    return Fix(build, index, PATHS[issue.path], issue.replaces, deployed, *told, dependents)
 
 
 def account_of(report: IssueReport) -> str:
@@ -88,7 +99,10 @@ def check_fix(ground: Ground, fix: Fix, site: gates.Site, built: gates.Built) ->
         _check_storage(replaced, before[1], built)
     live = {each.name: each.address for each in fix.deployed.contracts}
     succession = Succession(f"fix-{fix.build}", fix.path, replaced, live, fix.deployed.product.plan.setup)
-    return Mended(succession, _reproduce(fix, before, (site, built)))
+    lesson = _reproduce(fix, before, (site, built))
+    for dependent in fix.dependents:
+        _check_dependent(*dependent, built)
+    return Mended(succession, lesson)
 
 
 def _replaced(fix: Fix, old: gates.Built, new: gates.Built) -> frozenset[str]:
@@ -149,6 +163,16 @@ def _check_storage(replaced: frozenset[str], old: gates.Built, new: gates.Built)
     if faults:
         advice = "Keep each variable's name, type and place, and put new ones at the end or in a gap."
         raise Refused("storage", "\n".join([f"The upgrade would misread its storage. {advice}", *faults]))
+
+
+def _check_dependent(ground: Ground, release: Release, built: gates.Built) -> None:
+    """A dependent may have defects of its own, so only what it passes today counts."""
+    before, after = (
+        gates.run_gate_suite("dependents", *ground.rebuild(release, instead), ground.component.conformance)
+        for instead in (None, built.deployment)
+    )
+    if faults := after.faults_in([each.test for each in before.outcomes if each.failure is None]):
+        raise Refused("dependents", "\n".join([f"On this fix, {release.component} would break:", *faults]))
 
 
 def _reproduce(

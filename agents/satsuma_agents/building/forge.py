@@ -70,7 +70,7 @@ class Report(Record):
         """A line for each of these tests that failed or did not run. If none ran, for whatever failed."""
         ran = {outcome.test: outcome.failure for outcome in self.outcomes}
         faults = [f"{test}: {why}" for test in tests if (why := ran.get(test, "it did not run"))]
-        if ran.keys().isdisjoint(tests):
+        if tests and ran.keys().isdisjoint(tests):
             faults += [f"{outcome.test}: {outcome.failure}" for outcome in self.failures]
         return faults
 

@@ -32,16 +32,18 @@ class Ground:
             for contract in claim.contracts
         }
 
-    def site(self, generation: int = 0) -> gates.Site:
-        rebuilt: dict[str, Deployment] = {}
+    def site(self, generation: int = 0, instead: Deployment | None = None) -> gates.Site:
+        """`instead` takes the place of one prerequisite's release."""
+        rebuilt = {instead.component: instead} if instead else {}
         for release in self.releases:
-            site = self._site_of(self.charter.component(release.component), rebuilt)
-            rebuilt[release.component] = _rebuild(site, release)[1].deployment
+            if release.component not in rebuilt:
+                site = self._site_of(self.charter.component(release.component), rebuilt)
+                rebuilt[release.component] = _rebuild(site, release)[1].deployment
         return replace(self._site_of(self.component, rebuilt), generation=generation)
 
-    def rebuild(self, release: Release) -> tuple[gates.Site, gates.Built]:
+    def rebuild(self, release: Release, instead: Deployment | None = None) -> tuple[gates.Site, gates.Built]:
         """A release of the component itself, as tests deploy it."""
-        return _rebuild(self.site(), release)
+        return _rebuild(self.site(instead=instead), release)
 
     def _site_of(self, component: Component, rebuilt: dict[str, Deployment]) -> gates.Site:
         needed = self.charter.prerequisites(component)

@@ -147,6 +147,7 @@ class Fixes(ProductWork):
             product=owned.name,
             severity=case.issue.severity.value,
             halted=owned.record.state is ProductState.HALTED,
+            breach=case.issue.kind is IssueKind.BREACH,
             title=report.title,
             account=account_of(report),
             contract=report.contract,

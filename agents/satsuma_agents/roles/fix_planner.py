@@ -32,6 +32,8 @@ class PlanningBrief(Form):
     product: str
     severity: Literal["S1", "S2", "S3", "S4"]
     halted: bool
+    breach: bool
+    """Whether the chain filed it, because an invariant did not hold."""
     title: Untrusted
     account: Untrusted
     contract: Untrusted | None

@@ -7,7 +7,9 @@ _MECHANISMS = {"upgrade": "upgrad", "migration": "migrat", "redeploy": "construc
 
 def answer(brief: PlanningBrief) -> FixChoice:
     later = brief.later_fix
-    if later and brief.invariants_hold and (brief.contract is None or brief.contract in later.replaced):
+    # An invariant is the only evidence that rules can check again, so they dismiss nothing but a breach.
+    mended = brief.breach and brief.invariants_hold
+    if later and mended and (brief.contract is None or brief.contract in later.replaced):
         return FixChoice(
             course="dismiss",
             reason=(
