@@ -1,6 +1,6 @@
 """Times the explorer's pages on a long chain: `python -m bench.explorer [--blocks N]`.
 
-It runs the default mission, then lengthens Satsuma's chain with a transfer in every tenth block. Once the
+It runs the `calm` scenario, then lengthens Satsuma's chain with a transfer in every tenth block. Once the
 explorer has indexed it all, each kind of page is found by following links, and asked for several times.
 A block is sealed before each request, so that no answer comes from what was read for the last.
 """
