@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from satsuma_agents.minds.rules import policy_writer
 from satsuma_agents.policy.situation import Situation
-from satsuma_agents.roles.policy_writer import Goal, PolicyBrief, check
+from satsuma_agents.roles.policy_writer import Goal, PolicyBrief, Readable, check
 from satsuma_runtime import abi, to_hex
 from tests.support.policies import TableReadings
 
@@ -40,10 +40,16 @@ def brief_for(goals):
     )
 
 
-POLICY = policy_writer.answer(brief_for(GOALS)).policy
+MARKET = [
+    Readable(name="dex.factory", chain="tangerine", about="It implements IUniswapV2Factory."),
+    Readable(name="world.usd", chain="tangerine", about="Views: balanceOf(address), transferFeeBps()"),
+]
+POLICY = policy_writer.answer(brief_for(GOALS).model_copy(update={"contracts": MARKET})).policy
 
 
-def situation(quote=10_000 * ONE, base=10_000 * ONE, refused=1, reconciled=2, met=False, **views):
+def situation(
+    quote=10_000 * ONE, base=10_000 * ONE, refused=1, reconciled=2, met=False, pooled=None, **views
+):
     usual = {
         **dict.fromkeys(("ready", "priceUsable", "reportAllowed"), 1),
         **dict.fromkeys(
@@ -59,13 +65,16 @@ def situation(quote=10_000 * ONE, base=10_000 * ONE, refused=1, reconciled=2, me
         "maxProbeValue": 50 * ONE,
         "probesLeft": 4,
         "breakerOpen": 0,
+        "transferFeeBps": 0,
         "priceDepth": 10**6 * ONE,
         "turnoverLeft": 40_000 * ONE,
         "lossLeft": 600 * ONE,
     }
     table = {f"{name}()": value for name, value in (usual | views).items()}
     table["recorded(address)"] = {QUOTE: quote, BASE: base}.get
-    lookups = {("kpi", "refusals"): refused, ("kpi", "failures"): reconciled}
+    table["getPair(address,address)"] = 0xC
+    table["balanceOf(address)"] = table["priceDepth()"] if pooled is None else pooled
+    lookups = {("address", "world.usd"): QUOTE, ("kpi", "refusals"): refused, ("kpi", "failures"): reconciled}
     return Situation(POLICY, TableReadings(table, lookups | {("met", name): met for name in GOALS}))
 
 
@@ -87,6 +96,16 @@ def test_the_policy_has_a_target_for_every_key_result():
         ("swaps", "at_least", "10"),
         ("band", "at_most", "5500"),
     }
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [{"pooled": 1_000 * ONE}, {"pooled": 3 * 10**6 * ONE}, {"transferFeeBps": 1}, {"breakerOpen": 1}],
+    ids=["drained", "flooded", "taxed", "breaker"],
+)
+def test_no_swap_is_offered_in_an_unsound_market(trouble):
+    assert list(offers(situation())) == ["sell_base"]
+    assert offers(situation(**trouble)) == {}
 
 
 def test_a_mission_without_a_band_is_left_to_a_model():

@@ -3,10 +3,11 @@
 import re
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from satsuma_runtime import keccak_256
+from satsuma_runtime import BadValue, Log, abi, keccak_256
 
 _ARRAY = re.compile(r"(.+)\[(\d*)\]")
 _INTEGER = re.compile(r"-?[0-9]{1,78}")
@@ -63,6 +64,16 @@ class Entry(BaseModel):
         if self.mutability != "nonpayable":
             text += f" {self.mutability}"
         return f"{text} returns {_declarations(self.outputs)}" if self.outputs else text
+
+    def read(self, log: Log) -> Mapping[str, Any] | None:
+        """The fields of a log, if it is this event."""
+        if self.type != "event":
+            return None
+        inputs = ",".join(f"{each.canonical}{' indexed' * each.indexed} {each.name}" for each in self.inputs)
+        try:
+            return abi.decode_log(f"{self.name}({inputs})", log)
+        except BadValue:
+            return None
 
     def satisfies(self, required: "Entry") -> bool:
         """Whether a caller who knows only `required` can use this. As in Solidity, stricter will do."""

@@ -168,14 +168,8 @@ class _Legend:
             return None
         log = convert(Log, event.fields)
         for entry in self._abi:
-            if entry.type == "event":
-                inputs = (f"{each.canonical}{' indexed' * each.indexed} {each.name}" for each in entry.inputs)
-                try:
-                    fields = abi.decode_log(f"{entry.name}({','.join(inputs)})", log)
-                except BadValue:
-                    continue
-                if fields is not None:
-                    return f"{self.show(log.address)} emits {entry.name}", fields
+            if (fields := entry.read(log)) is not None:
+                return f"{self.show(log.address)} emits {entry.name}", fields
         return None
 
     def _fields(self, fields: Mapping[str, object]) -> dict[str, JsonValue]:

@@ -18,7 +18,7 @@ from satsuma_agents.roles.signal_assessor import (
     SignalBrief,
     Sorting,
 )
-from satsuma_runtime import Assessments, BadValue, Head, Log, abi, batch_all, blake2_256
+from satsuma_runtime import Assessments, Head, Log, batch_all, blake2_256
 
 ROUND_S = 60
 MAX_BLOCKS_A_ROUND = 2_000
@@ -153,12 +153,7 @@ class Signals(ProductWork):
 
 def _reasons(owned: Owned, signal: Signal, logs: list[Log]) -> Iterator[str | None]:
     for entry in (e for e in owned.abi(signal.contract) if (e.type, e.name) == ("event", signal.event)):
-        inputs = ",".join(f"{each.canonical}{' indexed' * each.indexed} {each.name}" for each in entry.inputs)
         for log in logs:
-            try:
-                fields = abi.decode_log(f"{entry.name}({inputs})", log)
-            except BadValue:
-                continue
-            if fields is not None:
+            if (fields := entry.read(log)) is not None:
                 code = fields.get(signal.field) if signal.field else None
                 yield None if code is None else dict(enumerate(signal.reasons)).get(code, f"code {code}")

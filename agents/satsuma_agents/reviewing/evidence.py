@@ -16,7 +16,6 @@ from satsuma_agents.policy.readings import ChainReadings
 from satsuma_agents.policy.situation import Situation
 from satsuma_agents.roles.evidence import Act, Conditions, Evidence, Finding, MandateEvent
 from satsuma_runtime import (
-    BadValue,
     Basis,
     Chain,
     Hash,
@@ -26,7 +25,6 @@ from satsuma_runtime import (
     Satsuma,
     Target,
     Terms,
-    abi,
     to_hex,
 )
 from satsuma_runtime.evm import logs_in
@@ -95,7 +93,7 @@ class Witness:
     def _history(self, review: Review, terms: Terms, head: Head) -> tuple[list[Act], list[MandateEvent]]:
         satsuma = self._satsuma
         mandate = satsuma.ledger.contract(terms.mandate_claim, terms.mandate_contract, head)
-        signatures = {each.name: _declared(each) for each in self._abi(terms, head) if each.type == "event"}
+        entries = self._abi(terms, head)
         acts, events = [], []
         for number in range(max(review.start.block, review.end.block - MAX_BLOCKS), review.end.block):
             block = satsuma.head_at(number)
@@ -112,11 +110,10 @@ class Witness:
                 and (each["operation"], each["policy_version"]) == (review.operation, review.policy_version)
             ]
             for log in logs_in(happened, mandate.address) if mandate else ():
-                for name, signature in signatures.items():
-                    with suppress(BadValue):
-                        if (fields := abi.decode_log(signature, log)) is not None:
-                            shown = {key: _shown(value) for key, value in fields.items()}
-                            events.append(MandateEvent(after_s=after_s, event=name, fields=shown))
+                for entry in entries:
+                    if (fields := entry.read(log)) is not None:
+                        shown = {key: _shown(value) for key, value in fields.items()}
+                        events.append(MandateEvent(after_s=after_s, event=entry.name, fields=shown))
         return acts, events
 
     def _abi(self, terms: Terms, head: Head) -> list[Entry]:
@@ -145,11 +142,6 @@ def _describe(target: Target) -> str:
     ends = ((target.bounds.least, "at least"), (target.bounds.most, "at most"))
     bounds = " and ".join(f"{words} {end}" for end, words in ends if end is not None)
     return f"{target.kpi}{less}{share} {_BASES[target.basis]}: {bounds}"
-
-
-def _declared(event: Entry) -> str:
-    inputs = (f"{each.canonical}{' indexed' * each.indexed} {each.name}" for each in event.inputs)
-    return f"{event.name}({','.join(inputs)})"
 
 
 def _shown(value: object) -> JsonValue:
