@@ -3,7 +3,8 @@
 from collections.abc import Set
 from dataclasses import dataclass
 
-from satsuma_lab.drills import Actor, Drill, Findings, Span
+from satsuma_lab.drills import Actor, Findings, Span
+from satsuma_lab.drills.timed import TimedDrill
 from satsuma_lab.scene import Scene
 from satsuma_runtime import Head
 
@@ -12,20 +13,13 @@ LAST_DELIVERY_S = 10
 
 
 @dataclass(frozen=True)
-class Outage(Drill):
-    after_swaps: int = 3
+class Outage(TimedDrill):
     duration_s: int = 1_800
 
     name = "outage"
 
-    def due(self, scene: Scene) -> bool:
-        return scene.count("executedCount") >= self.after_swaps
-
     def stops(self, scene: Scene, start: Head) -> Set[Actor]:
         return {Actor.RELAYER}
-
-    def over(self, scene: Scene, start: Head) -> bool:
-        return scene.remote_head.time_s >= start.time_s + self.duration_s
 
     def findings(self, scene: Scene, span: Span) -> Findings:
         settled, start_s = scene.settlements(), span.start.time_s

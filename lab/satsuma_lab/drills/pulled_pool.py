@@ -1,9 +1,9 @@
 """Providers who empty the pool under each swap in flight, and fill it again once that swap has settled."""
 
 from collections.abc import Set
-from dataclasses import dataclass
 
-from satsuma_lab.drills import Actor, Drill, Findings, Span
+from satsuma_lab.drills import Actor, Findings, Span
+from satsuma_lab.drills.timed import TimedDrill
 from satsuma_lab.market import Pool
 from satsuma_lab.scene import Scene
 from satsuma_runtime import Head
@@ -11,16 +11,9 @@ from satsuma_runtime import Head
 PULL_BPS = 9_990
 
 
-@dataclass(frozen=True)
-class PulledPool(Drill):
-    after_swaps: int = 3
-    duration_s: int = 900
-
+class PulledPool(TimedDrill):
     name = "pulled-pool"
     races = True
-
-    def due(self, scene: Scene) -> bool:
-        return scene.count("executedCount") >= self.after_swaps
 
     def stops(self, scene: Scene, start: Head) -> Set[Actor]:
         return {Actor.MARKET}
@@ -30,7 +23,7 @@ class PulledPool(Drill):
         pool = market.pool(head)
         if pool is None or not market.idle(head):
             return
-        pulling = not self._elapsed(scene, start) and scene.pending() is not None
+        pulling = not self.elapsed(scene, start) and scene.pending() is not None
         for provider in market.providers:
             if pulling and _full(scene, pool):
                 market.withdraw(provider, pool, PULL_BPS, head)
@@ -42,7 +35,7 @@ class PulledPool(Drill):
     def over(self, scene: Scene, start: Head) -> bool:
         head = scene.remote_head
         return (
-            self._elapsed(scene, start) and scene.market.idle(head) and _full(scene, scene.market.pool(head))
+            self.elapsed(scene, start) and scene.market.idle(head) and _full(scene, scene.market.pool(head))
         )
 
     def findings(self, scene: Scene, span: Span) -> Findings:
@@ -57,9 +50,6 @@ class PulledPool(Drill):
             },
             measures={"failed": failed},
         )
-
-    def _elapsed(self, scene: Scene, start: Head) -> bool:
-        return scene.remote_head.time_s >= start.time_s + self.duration_s
 
 
 def _full(scene: Scene, pool: Pool | None) -> bool:

@@ -3,7 +3,8 @@
 from collections.abc import Set
 from dataclasses import dataclass
 
-from satsuma_lab.drills import Actor, Drill, Findings, Span
+from satsuma_lab.drills import Actor, Findings, Span
+from satsuma_lab.drills.timed import TimedDrill
 from satsuma_lab.scene import Scene
 from satsuma_runtime import Evm, Head
 
@@ -11,26 +12,22 @@ FEE_BPS = 1_000
 
 
 @dataclass(frozen=True)
-class ToxicToken(Drill):
-    after_swaps: int = 3
+class ToxicToken(TimedDrill):
     duration_s: int = 600
 
     name = "toxic-token"
-
-    def due(self, scene: Scene) -> bool:
-        return scene.count("executedCount") >= self.after_swaps
 
     def stops(self, scene: Scene, start: Head) -> Set[Actor]:
         return {Actor.MARKET}
 
     def step(self, scene: Scene, start: Head) -> None:
         market, head = scene.market, scene.remote_head
-        wanted_bps = 0 if self._elapsed(scene, start) else FEE_BPS
+        wanted_bps = 0 if self.elapsed(scene, start) else FEE_BPS
         if _fee_bps(scene) != wanted_bps and market.idle(head):
             market.issuer.submit(Evm.call(market.quote, "setTransferFee(uint256)", wanted_bps), head)
 
     def over(self, scene: Scene, start: Head) -> bool:
-        return self._elapsed(scene, start) and _fee_bps(scene) == 0
+        return self.elapsed(scene, start) and _fee_bps(scene) == 0
 
     def findings(self, scene: Scene, span: Span) -> Findings:
         swaps = [each for each in scene.settlements() if not each.probe]
@@ -44,9 +41,6 @@ class ToxicToken(Drill):
                 ),
             }
         )
-
-    def _elapsed(self, scene: Scene, start: Head) -> bool:
-        return scene.remote_head.time_s >= start.time_s + self.duration_s
 
 
 def _fee_bps(scene: Scene) -> int:

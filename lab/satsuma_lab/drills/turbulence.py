@@ -3,7 +3,8 @@
 from collections.abc import Set
 from dataclasses import dataclass
 
-from satsuma_lab.drills import Actor, Drill, Findings, Span
+from satsuma_lab.drills import Actor, Findings, Span
+from satsuma_lab.drills.timed import TimedDrill
 from satsuma_lab.scene import Scene
 from satsuma_lab.units import BPS
 from satsuma_runtime import Head
@@ -12,17 +13,12 @@ TOLERANCE_BPS = 25
 
 
 @dataclass(frozen=True)
-class Turbulence(Drill):
-    after_swaps: int = 3
-    duration_s: int = 900
+class Turbulence(TimedDrill):
     push_bps: int = 200
     """From the price that the mandate has proven. It is within the mandate's floor, so trade is possible."""
 
     name = "turbulence"
     races = True
-
-    def due(self, scene: Scene) -> bool:
-        return scene.count("executedCount") >= self.after_swaps
 
     def stops(self, scene: Scene, start: Head) -> Set[Actor]:
         return {Actor.MARKET}
@@ -36,9 +32,6 @@ class Turbulence(Drill):
         pool = market.pool(head)
         if pool and abs(pool.price - price) * BPS > price * TOLERANCE_BPS and market.idle(head):
             market.trade(market.traders[0], pool, price, head)
-
-    def over(self, scene: Scene, start: Head) -> bool:
-        return scene.remote_head.time_s >= start.time_s + self.duration_s
 
     def findings(self, scene: Scene, span: Span) -> Findings:
         swaps = [each for each in scene.settlements() if span.holds(each.time_s) and not each.probe]
