@@ -6,11 +6,13 @@ from satsuma_agents.minds.rules import operation_reviewer, policy_writer
 from satsuma_agents.roles.evidence import Conditions, Evidence, MandateEvent
 from satsuma_agents.roles.operation_reviewer import EarlierReview, Rejected, ReviewBrief, check
 from satsuma_agents.roles.operator import Reading
+from satsuma_agents.roles.situation import KeyResult
 from tests.agents.test_rules_policy import GOALS, brief_for
 
 TERMS = brief_for(GOALS)
 BEST = policy_writer.answer(TERMS).policy
 WEAKER = BEST.model_copy(update={"hazards": []})
+UNMET = KeyResult(name="swaps", description="", claim=None, least=10, most=None, value=3, met=False)
 TIMED_OUT, OUTPUT_TOO_LOW, POOL_TOO_SHALLOW = 2, 3, 4
 
 
@@ -30,6 +32,7 @@ def recommend(verdict, *outcomes, probe=False, hazards=(), undelivered=False, cl
         conditions=Conditions(hazards=list(hazards), undelivered=undelivered),
     )
     usual = {
+        "progress": [UNMET],
         "policy": BEST,
         "paused": False,
         "earlier": [],
@@ -39,7 +42,6 @@ def recommend(verdict, *outcomes, probe=False, hazards=(), undelivered=False, cl
     brief = ReviewBrief(
         operation=0,
         terms=TERMS,
-        progress=[],
         policy_version=2,
         policy_age_s=300,
         amendment=None,
@@ -69,6 +71,11 @@ def test_failures_from_before_an_amendment_draw_no_second_one(verdict):
 def test_it_pauses_when_no_change_would_help():
     assert recommend("Missed", POOL_TOO_SHALLOW, hazards=["breaker"]).outcome == "pause"
     assert recommend("Missed", TIMED_OUT, undelivered=True, policy=WEAKER).outcome == "pause"
+
+
+def test_it_waits_out_no_hazard_once_every_key_result_is_met():
+    done = [UNMET.model_copy(update={"value": 10, "met": True})]
+    assert recommend("Missed", hazards=["capped"], progress=done).outcome == "retire"
 
 
 def test_it_resumes_only_once_nothing_stands_in_the_way():

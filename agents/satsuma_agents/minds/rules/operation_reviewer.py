@@ -47,6 +47,8 @@ def _preferences(brief: ReviewBrief) -> Iterator[tuple[Outcome, str]]:
     improvable = _improvable(brief)
     if evidence.verdict == "Met" and evidence.need is None and not brief.paused:
         yield "continue", "The policy is working."
+    if obstacles and all(each.met for each in brief.progress):
+        yield "retire", "Every key result is met, so there is nothing to wait for."
     wanting = evidence.verdict == "Missed" or evidence.need is not None
     if wanting and improvable and (_remedies(evidence) or not obstacles):
         yield "amend", "The policy lacks safeguards that a policy can have."
