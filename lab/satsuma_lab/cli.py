@@ -6,6 +6,7 @@ import typer
 
 from satsuma_lab.commands import Mistake, Unmet, actors, care, nightly, node, people, run
 from satsuma_lab.commands.explorer import explorer
+from satsuma_lab.commands.init import init
 from satsuma_lab.commands.open import open_run
 from satsuma_lab.commands.verify import verify
 
@@ -16,6 +17,7 @@ app.command("open")(open_run)
 app.command("explorer")(explorer)
 app.add_typer(node.app, name="node")
 app.command("verify")(verify)
+app.command("init")(init)
 app.command("relay")(actors.relay)
 app.command("agent")(actors.agent)
 app.command("operate")(actors.operate)

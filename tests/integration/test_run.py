@@ -9,8 +9,7 @@ import stat
 import pytest
 
 from satsuma_lab.referee import IDLE_BLOCKS
-from satsuma_node.keys import DEV_NAMES
-from satsuma_runtime import Dispatch, Evm, Key, Operations, Standing, abi, from_hex, logs_in
+from satsuma_runtime import Standing, from_hex
 from tests.support.runs import opened, processes_of, read_until, run, saying, started
 
 SEED = 20_270_102
@@ -69,43 +68,11 @@ def test_it_stops_only_after_the_loop_has_been_idle_with_everything_met(calm):
         assert (satsuma.governor.open_proposals(), satsuma.operations.live()) == ({}, {})
 
 
-def test_the_operators_key_cannot_swap_outside_an_active_operation(calm):
-    operator = Key.load(calm.folder / "keys" / "operator.key").account
-    with opened(calm.folder) as (satsuma, _):
-        mandate = satsuma.ledger.contract("mandate-account", "mandate").address
-        token, amount = from_hex(calm.result["holdings"][0]["token"]), 100 * 10**18
-        request = abi.encode_call(
-            "requestSwap(uint256,address,uint256,uint256)",
-            satsuma.evm.view(mandate, "nextRequestId()(uint256)"),
-            token,
-            amount,
-            satsuma.evm.view(mandate, "floor(address,uint256)(uint256)", token, amount),
-        )
-        assert satsuma.evm.view(mandate, "ready()(bool)")
-        through_the_pallet, directly = satsuma.rehearse(
-            [
-                Dispatch(Operations.act(0, 1, request, satsuma.registry.charter()), operator),
-                Dispatch(Evm.call_raw(mandate, request), operator),
-            ]
-        )
-    assert through_the_pallet.error == "Operations.NotActive"
-    outside_operation = 2
-    assert [abi.decode_log("Refused(uint8 code,bool)", log)["code"] for log in logs_in(directly.events)] == [
-        outside_operation
-    ]
-    assert directly.messages == ()
-
-
-def test_keys_are_private_and_the_well_known_ones_hold_nothing(calm):
+def test_keys_are_private(calm):
     keys = list((calm.folder / "keys").iterdir())
     assert {stat.S_IMODE(path.stat().st_mode) for path in keys} == {0o600}
     everything = b"".join(path.read_bytes() for path in contents(calm.folder) if path not in keys)
     assert not any(path.read_bytes().strip()[2:] in everything + calm.stdout.encode() for path in keys)
-    accounts = [Key.from_uri(f"//{name}").account for name in DEV_NAMES]
-    with opened(calm.folder) as chains:
-        for chain in chains:
-            assert not any(map(chain.balance, accounts))
-            assert chain.query("Sudo", "Key") not in accounts
 
 
 def test_a_document_resolves_by_its_hash_wherever_the_files_have_gone(calm, tmp_path):

@@ -14,8 +14,12 @@ if TYPE_CHECKING:
 SATSUMA_URL = "ws://127.0.0.1:9944"
 TANGERINE_URL = "ws://127.0.0.1:9945"
 
-SatsumaUrl = Annotated[str, Option("--satsuma", metavar="URL", help="A node of Satsuma.")]
-TangerineUrl = Annotated[str, Option("--tangerine", metavar="URL", help="A node of tangerine.")]
+SatsumaUrl = Annotated[
+    str, Option("--satsuma", metavar="URL", envvar="SATSUMA_URL", help="A node of Satsuma.")
+]
+TangerineUrl = Annotated[
+    str, Option("--tangerine", metavar="URL", envvar="TANGERINE_URL", help="A node of tangerine.")
+]
 Keys = Annotated[Path, Option("--keys", metavar="DIR", help="The folder of this actor's key files.")]
 Mind = Annotated[
     str | None,
