@@ -2,15 +2,13 @@
 
 import json
 import shutil
-import subprocess
 from contextlib import closing
 
 import pytest
 
 from satsuma_node.database import Access, Database, Table, number_key
 from satsuma_runtime import from_hex
-from tests.support.nodes import SATSUMA
-from tests.support.runs import run
+from tests.support.runs import run, verify
 
 
 @pytest.fixture(scope="module")
@@ -23,10 +21,6 @@ def finished(tmp_path_factory):
 @pytest.fixture
 def shared(finished, tmp_path):
     return shutil.copytree(finished, tmp_path / "run", ignore=shutil.ignore_patterns("keys", "journal.*"))
-
-
-def verify(folder):
-    return subprocess.run([*SATSUMA, "verify", folder], capture_output=True, text=True, check=False)
 
 
 def fails(folder, words):

@@ -3,7 +3,12 @@
 import pytest
 
 from satsuma_lab.lessons import load_lessons
-from tests.support.runs import run
+from tests.support.runs import run, verify
+
+
+def assert_it_verifies(folder):
+    done = verify(folder)
+    assert (done.returncode, done.stdout.count("compiles to the deployed code")) == (0, 2), done.stderr
 
 
 @pytest.mark.parametrize(
@@ -24,6 +29,7 @@ def test_a_planted_defect_is_found_and_fixed_while_the_position_is_traded(tmp_pa
     assert any(check in each["name"] for each in result["checks"])
     assert [each["path"] for each in result["issues"] if each["path"]] == [path]
     assert load_lessons([finished.folder])
+    assert_it_verifies(finished.folder)
 
 
 def test_a_defect_with_no_path_leaves_its_product_halted_and_that_passes(tmp_path):
@@ -36,6 +42,7 @@ def test_a_defect_with_no_path_leaves_its_product_halted_and_that_passes(tmp_pat
     }
     assert "no safe path" in result["reason"]
     assert load_lessons([finished.folder])
+    assert_it_verifies(finished.folder)
 
 
 def test_by_default_a_run_builds_operates_amends_upgrades_and_retires(tmp_path):
@@ -45,3 +52,4 @@ def test_by_default_a_run_builds_operates_amends_upgrades_and_retires(tmp_path):
     steps = ["Build the exchange", "Operation 0 opened", ": amend", "by upgrade", "is resolved", "is retired"]
     told = [next(n for n, line in enumerate(tour.story) if step in line) for step in steps]
     assert told == sorted(told)
+    assert_it_verifies(tour.folder)

@@ -50,6 +50,10 @@ def run(folder, *arguments, command=SATSUMA, scenario="calm", **options):
     return Finished(done.returncode, done.stdout, done.stderr, folder)
 
 
+def verify(folder):
+    return subprocess.run([*SATSUMA, "verify", folder], capture_output=True, text=True, check=False)
+
+
 @contextmanager
 def started(*arguments):
     """A command in its own process group, as a shell starts it."""
