@@ -264,6 +264,8 @@ class Operations(Precompile):
         record = self.ensure_live(operation)
         record.pauses = sorted({*record.pauses, cause})
         self._move(operation, record, OperationState.Paused)
+        for observer in self._observers():
+            observer.on_paused(operation, record)
 
     def lift(self, operation: int, *causes: PauseCause) -> None:
         record = self.ensure_live(operation)

@@ -70,6 +70,7 @@ class Period(Record):
     """An operation's running period, and what it carries over from the reviews before it.
 
     `undecided` is the review that awaits a vote, and `amending` the one that asked for a new policy.
+    `pauses` counts those since a period was last met, and `interrupted` says that this one held a pause.
     """
 
     start: Checkpoint
@@ -78,6 +79,8 @@ class Period(Record):
     undecided: U32 | None = None
     amending: U32 | None = None
     excuses: U8 = 0
+    pauses: U32 = 0
+    interrupted: bool = False
 
 
 class Reviews(Pallet, OperationObserver):
@@ -172,6 +175,11 @@ class Reviews(Pallet, OperationObserver):
             self._close(period, ReviewOutcome.Superseded)
         self.periods.put(operation, period)
 
+    def on_paused(self, operation: int, record: Operation) -> None:
+        period = self.periods[operation]
+        period.interrupted = True
+        self.periods.put(operation, period)
+
     def on_acting(self, operation: int, record: Operation) -> None:
         if self._late_s(record, self.periods[operation]) >= self.grace_s.value:
             raise self.Overdue()
@@ -181,9 +189,11 @@ class Reviews(Pallet, OperationObserver):
             if period.amending is not None:
                 raise self.AlreadyAmending()
             period.amending = review
-        if verdict is Verdict.Met or outcome is ReviewOutcome.Pause:
-            period.excuses = 0
-        elif outcome is ReviewOutcome.Continue:
+        if verdict is Verdict.Met:
+            period.excuses = period.pauses = 0
+        if outcome is ReviewOutcome.Pause:
+            period.excuses, period.pauses = 0, period.pauses + 1
+        elif outcome is ReviewOutcome.Continue and verdict is not Verdict.Met:
             if period.excuses >= self.max_excuses.value:
                 raise self.NoMoreExcuses()
             period.excuses += 1
@@ -191,13 +201,21 @@ class Reviews(Pallet, OperationObserver):
     def _measure(self, operation: int, record: Operation, period: Period, readings: Taken) -> None:
         """Open the review of `period`, and turn it into the next."""
         index, end = self.review_count.get(), self._checkpoint(record)
-        whole = record.state is OperationState.Active and self._late_s(record, period) >= 0
+        active = record.state is OperationState.Active and not period.interrupted
+        whole = active and self._late_s(record, period) >= 0
         final = record.closed is not None
         findings = [
             find(target, dict(period.readings), dict(readings), whole, final)
             for target in record.policy.targets
         ]
         verdict = verdict_of(findings)
+        if (
+            verdict is Verdict.Met
+            and not final
+            and readings == period.readings
+            and self._has_work_left(record)
+        ):
+            verdict = Verdict.TooLittleEvidence
         self.review_count.put(index + 1)
         self.reviews.put(
             index,
@@ -206,6 +224,7 @@ class Reviews(Pallet, OperationObserver):
             ),
         )
         period.start, period.readings, period.undecided = end, readings, index
+        period.interrupted = False
         self.emit(self.Opened(index, operation, verdict))
 
     def _close(self, period: Period, outcome: ReviewOutcome, reasoning: bytes | None = None) -> None:
@@ -225,6 +244,12 @@ class Reviews(Pallet, OperationObserver):
             (name, operations.read_mandate(record.terms, own[name]) if name in own else kpi.value(name))
             for name in names
         ]
+
+    def _has_work_left(self, record: Operation) -> bool:
+        own = (
+            each for each in self.runtime[Registry].key_results.get() if each.name in record.terms.key_results
+        )
+        return not all(each.bounds.hold(self.runtime[Kpi].value(each.name)) for each in own)
 
     def _checkpoint(self, record: Operation) -> Checkpoint:
         return Checkpoint(

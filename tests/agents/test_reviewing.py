@@ -9,7 +9,7 @@ from satsuma_agents.loop.proposer import Loop
 from satsuma_agents.loop.records import field_of
 from satsuma_agents.operating import Operator
 from satsuma_agents.reviewing import Amendments, Reviewing
-from satsuma_agents.reviewing.reviews import MAX_PAUSES_IN_A_ROW, MAX_REJECTIONS
+from satsuma_agents.reviewing.reviews import MAX_PAUSES, MAX_REJECTIONS
 from satsuma_agents.roles.seats import SEATS
 from satsuma_runtime import Operations, OperationState, Standing
 from tests.support import meter
@@ -200,7 +200,7 @@ def test_a_pause_whose_cause_never_passes_ends_in_retirement(plant, tmp_path, mo
     plant.disturb(jammed=True)
     office = Office(plant, tmp_path, WARY)
     office.finish()
-    assert office.outcomes == ["Pause"] * MAX_PAUSES_IN_A_ROW + ["Retire"]
+    assert office.outcomes == ["Pause"] * MAX_PAUSES + ["Retire"]
 
 
 def test_the_loop_does_not_undo_the_guardians_halt(plant, tmp_path):

@@ -361,6 +361,17 @@ def test_init_and_check_need_no_commit_of_the_contract(tmp_path):
     assert not (project.place.folder / "ledger.jsonl").exists()
 
 
+def test_init_puts_each_folder_of_packages_on_pythons_path(tmp_path):
+    project = Project(tmp_path / "repo")
+    packages = ["node/one", "flat", "flat/inner", "tests/support"]
+    project.write({"pyproject.toml": "", **{f"{each}/__init__.py": "" for each in packages}})
+    project.git("rm", "-r", "--quiet", ".nightly")
+    project.git("add", "--all")
+    project.git("commit", "--quiet", "--message", "Start again")
+    assert project.command("init").returncode == 0
+    assert "PYTHONPATH=/work:/work/node:/work/src\n" in (project.root / ".nightly/Dockerfile").read_text()
+
+
 def test_the_trunks_contract_binds_a_run_and_not_the_working_trees(project_with):
     project = project_with()
     contract = (project.root / ".nightly/contract.toml").read_text()

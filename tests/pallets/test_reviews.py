@@ -4,12 +4,14 @@ from itertools import pairwise
 import pytest
 
 from satsuma_pallets.evm.pallet import EVM
+from satsuma_pallets.frame.origin import ROOT
 from satsuma_pallets.governance.operation import OperationState, Policy, Terms
 from satsuma_pallets.governance.proposal import Stage
 from satsuma_pallets.governance.targets import Basis, OwnKpi, Target, Verdict
 from satsuma_pallets.governance.views import Bounds, Site
 from satsuma_pallets.kpi import Kpi
 from satsuma_pallets.operations import Operations
+from satsuma_pallets.registry import Measure, Registry
 from satsuma_pallets.reviews import ReviewOutcome, Reviews
 from satsuma_pallets.treasury import Treasury
 from satsuma_runtime import abi
@@ -29,12 +31,14 @@ GOAL = Target("done", Basis.AtClose, Bounds(least=25))
 class Office(Council):
     """One operation, on a mandate whose counts a test moves."""
 
-    def __init__(self, targets=(PACE, FAILURES, GOAL)):
+    def __init__(self, targets=(PACE, FAILURES, GOAL), key_results=()):
         super().__init__()
         self.mandate = self.deployed("knob", Site.Satsuma)
         kpis = [OwnKpi(*each) for each in INPUTS.items()]
         self.policy = Policy(self.document, [], list(targets), kpis, INPUTS["in-flight"])
-        self.terms = Terms("Turn it", ["knob"], [], "knob", "dial", PERIOD_S)
+        results = [Measure(name, "", view_of("knob", "acts()"), Bounds(least=9)) for name in key_results]
+        self.dispatch(ROOT, Registry.set_objective, "Act.", results)
+        self.terms = Terms("Turn it", ["knob"], list(key_results), "knob", "dial", PERIOD_S)
         self.passes(self.call(Operations.open, self.terms, self.policy, BUDGET))
 
     def passes(self, *calls):
@@ -122,6 +126,32 @@ def test_a_large_total_earns_nothing_in_a_period_without_progress(office):
 
 def test_targets_for_the_close_alone_never_make_a_period_met():
     assert Office([GOAL]).review(done=30).verdict is UNPROVEN
+
+
+def test_a_target_that_idleness_meets_earns_nothing_while_a_key_result_is_unmet():
+    office = Office([Target("done", Basis.Level, Bounds(least=1))], key_results=["acts"])
+    assert office.review(done=1).verdict is MET
+    office.conclude(CONTINUE)
+    assert office.review().verdict is UNPROVEN
+
+
+def test_a_period_that_held_a_halt_is_not_faulted_for_its_pace_and_the_next_is(office):
+    office.dispatch(GUARDIAN, Operations.halt, 0)
+    office.seal(PERIOD_S * 1000)
+    office.passes(office.call(Operations.resume, 0))
+    assert office.review(after_s=2).verdict is UNPROVEN
+    office.conclude(CONTINUE)
+    assert office.review().verdict is MISSED
+
+
+def test_pauses_are_counted_until_a_period_is_met(office):
+    for outcome in (PAUSE, CONTINUE, PAUSE, CONTINUE):
+        office.review(key=PROPOSER)
+        office.conclude(outcome)
+    assert office[Reviews].periods[0].pauses == 2
+    office.review(done=5, tried=5)
+    office.conclude(CONTINUE)
+    assert office[Reviews].periods[0].pauses == 0
 
 
 def test_a_count_that_falls_is_no_evidence(office):

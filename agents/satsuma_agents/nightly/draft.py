@@ -1,6 +1,7 @@
 """`init`: a first contract, drafted from what the repository holds."""
 
 import json
+import re
 import tomllib
 from importlib import resources
 from pathlib import Path
@@ -8,9 +9,10 @@ from string import Template
 
 from satsuma_agents.git import GitError
 from satsuma_agents.nightly.boundary import ALWAYS_PROTECTED
-from satsuma_agents.nightly.contract import CONTRACT, FOLDER, LENSES, Table, parse_contract
+from satsuma_agents.nightly.contract import CONTRACT, FOLDER, LENSES, Table, matches, parse_contract
 from satsuma_agents.nightly.errors import SetupError
 from satsuma_agents.nightly.place import Place
+from satsuma_agents.nightly.sandbox import WORK
 
 _TESTS = ["test/", "tests/", "__tests__/", "spec/", "test_*.py", "*_test.*", "*.test.*", "*.spec.*"]
 _RUNNERS = ["Makefile", "justfile", "noxfile.py", "/.ci/"]
@@ -80,7 +82,7 @@ def write_draft(place: Place) -> list[Path]:
     }
     files = {
         CONTRACT: contract,
-        f"{FOLDER}/Dockerfile": stack.dockerfile,
+        f"{FOLDER}/Dockerfile": Template(stack.dockerfile).safe_substitute(python_path=_python_path(place)),
         f"{FOLDER}/self-model.md": Template((template / "self-model.md").read_text("utf-8")).substitute(
             {name: " ".join(f"`{each}`" for each in patterns) for name, patterns in lists.items()}
         ),
@@ -90,6 +92,14 @@ def write_draft(place: Place) -> list[Path]:
         (place.root / path).parent.mkdir(parents=True, exist_ok=True)
         (place.root / path).write_text(content, encoding="utf-8")
     return [place.root / path for path in files]
+
+
+def _python_path(place: Place) -> str:
+    """The project is not installed, so each folder that holds one of its packages must be named."""
+    tracked = place.repository("ls-files")
+    folders = {"src", *re.findall(r"^([\w.-]+)/\w+/__init__\.py$", tracked, re.MULTILINE)}
+    roots = sorted(each for each in folders if not (place.root / each / "__init__.py").exists())
+    return ":".join([WORK, *(f"{WORK}/{each}" for each in roots if not matches(_TESTS, f"{each}/any"))])
 
 
 def _trunk(place: Place) -> str:

@@ -38,7 +38,8 @@ from satsuma_runtime import (
 
 MAX_REJECTIONS = 3
 MAX_POLICY_VERSIONS = 8
-MAX_PAUSES_IN_A_ROW = 5
+MAX_PAUSES = 5
+"""Since a period was last met."""
 PERIODS_BETWEEN_LOOKS = 6
 """At a paused operation whose conditions do not change."""
 
@@ -67,14 +68,14 @@ class Reviewing:
         amending = isinstance(self._amendments.of(index, operation, head), Busy | Draft)
         if operation.closed:
             return None if amending else Submit(Reviews.open(index))
+        if set(operation.pauses) - {PauseCause.REVIEW}:
+            return Blocked(f"Operation {index} is paused, until a vote resumes it.")
+        if obstacle := self._satsuma.products.obstacle(operation.terms.uses, head):
+            return Remark(f"Operation {index} waits, since {obstacle}.")
         if PauseCause.REVIEW in operation.pauses:
             if self._worth_another_look(operation, period, head):
                 return Submit(Reviews.open(index))
             return Busy(f"Operation {index} is paused by a review, until its conditions change.")
-        if operation.pauses:
-            return Blocked(f"Operation {index} is paused, until a vote resumes it.")
-        if obstacle := self._satsuma.products.obstacle(operation.terms.uses, head):
-            return Remark(f"Operation {index} waits, since {obstacle}.")
         ended = head.time_s >= period.start.time_s + operation.terms.review_period_s
         if ended or (operation.need and not amending):
             return Submit(Reviews.open(index))
@@ -120,11 +121,10 @@ class Reviewing:
         earlier = [satsuma.reviews.review(each, head) for each in period.earlier]
         excuses_left = satsuma.reviews.max_excuses(head) - period.excuses
         amendment = self._amendments.of(review.operation, operation, head)
-        pauses = [each.outcome is ReviewOutcome.PAUSE for each in earlier[-MAX_PAUSES_IN_A_ROW:]]
         allowed: dict[Outcome, bool] = {
             "continue": not review.final and (review.verdict is Verdict.MET or excuses_left > 0),
             "amend": period.amending is None and operation.policy_version < MAX_POLICY_VERSIONS,
-            "pause": not review.final and sum(pauses) < MAX_PAUSES_IN_A_ROW,
+            "pause": not review.final and period.pauses < MAX_PAUSES,
             "retire": True,
         }
         return ReviewBrief(

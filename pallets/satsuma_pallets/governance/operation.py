@@ -87,5 +87,8 @@ class OperationObserver:
     def on_policy_ending(self, operation: int, record: Operation) -> None:
         """It is about to be amended or retired."""
 
+    def on_paused(self, operation: int, record: Operation) -> None:
+        """A cause of pause has been imposed on it."""
+
     def on_acting(self, operation: int, record: Operation) -> None:
         """Its operator is deciding. Raising refuses the decision."""

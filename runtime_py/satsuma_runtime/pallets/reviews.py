@@ -60,7 +60,8 @@ class Review:
 @dataclass(frozen=True)
 class Period:
     """`earlier`, `undecided` and `amending` are reviews: the latest to have ended, the one that awaits a
-    vote, and the one that asked for the present policy to be amended.
+    vote, and the one that asked for the present policy to be amended. `pauses` counts those since a
+    period was last met, and `interrupted` says that this one held a pause.
     """
 
     start: Checkpoint
@@ -68,6 +69,8 @@ class Period:
     undecided: int | None
     amending: int | None
     excuses: int
+    pauses: int
+    interrupted: bool
 
 
 class Reviews(Facade):
