@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from satsuma_agents.building import gates
 from satsuma_agents.building.fix import PATHS
 from satsuma_agents.building.ground import read_ground
 from satsuma_agents.building.plan import FixPath
@@ -93,7 +94,7 @@ class Repair:
 
     def _exploitable_at_first(self, scene: Scene) -> bool:
         builds = list(self._deployed(scene).values())
-        return bool(builds) and self._exploitable(scene, builds[0])
+        return bool(builds) and self._defect.exploitable(*self._rebuilt(scene, builds[0]))
 
     def _halted(self, scene: Scene) -> bool:
         product, issues = self._product(scene, scene.head), scene.home.issues.open(scene.head)
@@ -117,7 +118,8 @@ class Repair:
         return any(each.corrections for each in profiles)
 
     def _closed(self, scene: Scene) -> bool:
-        return self._fixed(scene) and not self._exploitable(scene, list(self._deployed(scene).values())[-1])
+        builds = list(self._deployed(scene).values())
+        return self._fixed(scene) and self._defect.thwarted(*self._rebuilt(scene, builds[-1]))
 
     def _resolved_by(self, scene: Scene, path: FixPath) -> bool:
         return any(
@@ -165,12 +167,12 @@ class Repair:
         number = bisect_left(range(scene.head.number + 1), True, key=lambda n: holds(scene.home.head_at(n)))
         return scene.home.head_at(number) if number <= scene.head.number else None
 
-    def _exploitable(self, scene: Scene, build: Build) -> bool:
+    def _rebuilt(self, scene: Scene, build: Build) -> tuple[gates.Site, gates.Built]:
         charter = read_charter(scene.home, scene.head)
         ground = read_ground(scene.home, charter, charter.component(self._defect.component), scene.head)
         assert ground is not None
         assert build.release is not None
-        return self._defect.exploitable(*ground.rebuild(Release.decode(scene.home.documents[build.release])))
+        return ground.rebuild(Release.decode(scene.home.documents[build.release]))
 
     def _deployed(self, scene: Scene) -> dict[int, Build]:
         """The product's builds that landed, oldest first."""

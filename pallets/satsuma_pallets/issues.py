@@ -220,6 +220,9 @@ class Issues(Pallet, BuildObserver, ProductObserver):
         for index in self.open.get():
             if self.issues[index].product == product:
                 self._close(index, IssueState.Dismissed)
+        for index in range(self.issue_count.get()):  # The next product of this name starts with none.
+            if (issue := self.issues[index]).product == product:
+                self.latest.remove((product, issue.key))
 
     def _open(self, record: Issue) -> None:
         index = self.issue_count.get()

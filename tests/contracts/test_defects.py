@@ -35,8 +35,7 @@ def builds(name):
 def test_an_exploit_works_on_the_defect_and_is_thwarted_by_the_blueprint(name):
     site, defective, sound = builds(name)
     assert DEFECTS[name].exploitable(site, defective)
-    (failed,) = gates.run_suite(site, sound, DEFECTS[name].exploit()).failures
-    assert failed.failure.startswith("thwarted")
+    assert DEFECTS[name].thwarted(site, sound)
 
 
 @pytest.mark.parametrize("name", CAUGHT_BY)

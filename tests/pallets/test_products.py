@@ -229,7 +229,11 @@ def test_a_sunset_returns_the_reserve_frees_the_claims_and_closes_the_issues(own
         IssueState.Dismissed,
     )
     assert (owner[Treasury].free.get(), owner[Ledger].names.get(), owner[Kpi].names.get()) == (free, [], [])
-    owner.commission("home")
+
+    owner.deployed("home", Site.Satsuma)
+    owner.own("home")
+    assert owner.file("home", Severity.S1) != issue
+    assert owner.product("home").state is ProductState.Halted
 
 
 def test_a_product_that_is_required_or_holds_the_treasurys_tokens_cannot_be_sunset(owner):

@@ -54,7 +54,7 @@ class Fixes(ProductWork):
             for index, issue in self._home.issues.open(head).items()
             if issue.product == owned.name and issue.kind is not IssueKind.STALE
         }
-        if not issues or owned.manifest is None or owned.manifest.release != owned.release_hash:
+        if not issues or self._portfolio.manifest_is_due(owned, head):
             return None
         component = self._portfolio.charter(head).provider(owned.name)
         building = self._home.ledger.open_builds(head)

@@ -26,6 +26,8 @@ from satsuma_runtime import (
 
 MAX_DRAFTS = 3
 """In a row whose invariants do not hold on the chains."""
+RETRIAL_S = 600
+"""An invariant that failed its trial may have done so for a reason that passes."""
 RESERVE_SHARE = 4
 """A reserve takes at most one part in this many of the treasury's free compute."""
 
@@ -37,8 +39,7 @@ class _Trial(Record):
 class Manifests(ProductWork):
     def attend(self, owned: Owned, head: Head) -> Work:
         subject = f"manifest:{owned.record.build}"
-        current = owned.manifest is not None and owned.manifest.release == owned.release_hash
-        if current or self._history.is_open(subject, head):
+        if not self._portfolio.manifest_is_due(owned, head) or self._history.is_open(subject, head):
             return None
         journal = self._adviser.journal
         first = pinned(
@@ -52,7 +53,8 @@ class Manifests(ProductWork):
                 return Busy(f"The assessor is drafting a manifest for {owned.name}.")
             if isinstance(result, Unanswered):
                 return Blocked(f"The product {owned.name} has no manifest: {result.reason}")
-            key = f"{subject}:trial:{blake2_256(brief.model_dump_json().encode()).hex()}"
+            asked = blake2_256(brief.model_dump_json().encode()).hex()
+            key = f"{subject}:trial:{asked}:{head.time_s // RETRIAL_S}"
             trial = pinned(journal, key, _Trial, partial(self._try, result.answer, brief, head))
             if not trial.faults:
                 return self._draft(subject, owned, brief, result, head)

@@ -14,7 +14,7 @@ from satsuma_agents.loop.work import Blocked, Work, most_pressing
 from satsuma_agents.minds import Adviser
 from satsuma_agents.ownership.documents import Manifest, manifest_of
 from satsuma_agents.ownership.formulas import Function, Known
-from satsuma_runtime import Chain, Contract, Head, ProductRecord, Satsuma, Site, to_hex
+from satsuma_runtime import Chain, Contract, Head, Health, ProductRecord, Satsuma, Site, to_hex
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,14 @@ class Portfolio:
 
     def charter(self, head: Head) -> Charter:
         return read_charter(self.home, head)
+
+    def manifest_is_due(self, owned: Owned, head: Head) -> bool:
+        """While an invariant is breached the old manifest stands, since a new one could only drop it."""
+        if owned.manifest is None:
+            return True
+        return owned.manifest.release != owned.release_hash and all(
+            each.health is not Health.BREACHED for each in self.home.products.checkups(owned.name, head)
+        )
 
     def at(self, chain: ChainName, head: Head) -> tuple[Chain, Head]:
         return (self.home, head) if chain == "satsuma" else (self.remote, self.remote.head())

@@ -47,6 +47,11 @@ class Defect:
         """Whether the exploit works on a fresh deployment of this build."""
         return not gates.run_suite(site, built, self.exploit()).failures
 
+    def thwarted(self, site: gates.Site, built: gates.Built) -> bool:
+        """Whether the exploit fails at its attack, and not for some other reason."""
+        failures = gates.run_suite(site, built, self.exploit()).failures
+        return bool(failures) and all((each.failure or "").startswith("thwarted") for each in failures)
+
 
 DEFECTS = {
     "fix-redeploy": Defect("exchange", "front-run-permit"),
