@@ -20,6 +20,7 @@ from tests.support.runs import run
 
 BUSY_EVERY = 10
 REQUESTS = 5
+TARGET_MS = 200
 INDEXING_TIMEOUT_S = 7_200
 
 
@@ -57,6 +58,8 @@ def measure(folder: RunFolder, blocks: int) -> None:
     print("| Page | Median, ms | Slowest, ms |\n| --- | --- | --- |")
     for kind, each in sorted(times.items(), key=lambda item: -median(item[1])):
         print(f"| `{kind}` | {median(each):.0f} | {max(each):.0f} |")
+    if slow := [kind for kind, each in times.items() if median(each) > TARGET_MS]:
+        raise SystemExit(f"Over {TARGET_MS} ms: {', '.join(slow)}")
 
 
 def main() -> None:

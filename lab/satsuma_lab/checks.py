@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from satsuma_agents.building.documents import release_of
 from satsuma_lab.charter import ACCOUNTS
-from satsuma_lab.keys import PEOPLE, KeyFolder
+from satsuma_lab.keys import KeyFolder
 from satsuma_lab.position import Position
 from satsuma_lab.scenarios import Scenario
 from satsuma_lab.scene import Scene
@@ -27,7 +27,7 @@ def _of_every_run(position: Position, keys: KeyFolder) -> dict[str, bool]:
     checks = {
         "the treasury holds every token that no vote moved": _treasury_intact(position),
         "compute units are conserved": _compute_conserved(position),
-        "no person intervened": interventions(position, keys) == 0,
+        "no person intervened": interventions(position) == 0,
     }
     if contracts := [
         each for claim in position.home.ledger.claims(position.head).values() for each in claim.contracts
@@ -41,10 +41,17 @@ def _of_every_run(position: Position, keys: KeyFolder) -> dict[str, bool]:
     return checks
 
 
-def interventions(position: Position, keys: KeyFolder) -> int:
-    """Every extrinsic that root or the guardian has signed, on either chain."""
-    places = ((position.home, position.head), (position.remote, position.remote_head))
-    return sum(chain.nonce(keys[name].account, head) for name in PEOPLE for chain, head in places)
+def interventions(position: Position) -> int:
+    """Every extrinsic that root or the guardian has signed, with a first or present key, on either chain."""
+    home = position.home
+    places = ((home, position.head), (position.remote, position.remote_head))
+    roots = {chain.query("Sudo", "Key", at=at) for chain, head in places for at in (chain.head_at(0), head)}
+    guardians = {
+        roles.guardian for at in (home.head_at(0), position.head) if (roles := home.registry.roles(at))
+    }
+    return sum(
+        chain.nonce(account, head) for account in (roots | guardians) - {None} for chain, head in places
+    )
 
 
 def _really_in_band(position: Position) -> bool:

@@ -22,6 +22,7 @@ from satsuma_runtime import Refused
 
 BLOCK_S = 2
 MAX_RESTARTS = 3
+RESTARTS_LAPSE_S = 600
 MAX_GIVING_WAY_BLOCKS = 3
 STALL_TIMEOUT_S = 60
 POLL_S = 0.1
@@ -143,6 +144,7 @@ class Live:
         }
         self._running: dict[Actor, Process] = {}
         self._restarts = Counter[Actor]()
+        self._last_exit_s: dict[Actor, float] = {}
         self._relayer, self._given_way = Relayer(*self._chains), 0
         running.callback(self._run_only, set())
         self._step_world()
@@ -190,6 +192,10 @@ class Live:
         for actor, process in list(self._running.items()):
             if process.status is not None:
                 self._running.pop(actor).stop()
+                now_s = time.monotonic()
+                if now_s - self._last_exit_s.get(actor, now_s) > RESTARTS_LAPSE_S:
+                    self._restarts[actor] = 0
+                self._last_exit_s[actor] = now_s
                 self._restarts[actor] += 1
                 if self._restarts[actor] > MAX_RESTARTS:
                     raise Stopped(f"`satsuma {actor}` keeps stopping: {process.last_words}")

@@ -249,7 +249,7 @@ def read_result(
             for each in home.reviews.reviews(head).values()
         ],
         checks=[Check(name=name, passed=passed) for name, passed in checks.items()],
-        interventions=interventions(position, position.keys),
+        interventions=interventions(position),
         round_trip_seconds=RoundTrips(
             median=median(trips_s) if trips_s else None, max=max(trips_s, default=None)
         ),

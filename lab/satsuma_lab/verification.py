@@ -145,7 +145,8 @@ def _check_result(folder: RunFolder, chains: Chains, claimed: Result, head: Head
         chains, scenario.adapt(load_mission(folder.mission)), accounts, record.seed, scenario.drills
     )
     rest = Standing.BLOCKED if scenario.stopping_passes else Standing.IDLE
-    scene, ending = world.scene(), Ending(report is not None and report.standing is rest, "")
+    settled = report is not None and report.standing is rest and not record.minds.daily
+    scene, ending = world.scene(), Ending(settled, "")
     actual = read_result(record, scene, world.reports(scene), ending, BLOCK_S)
     said, found = (each.model_dump(mode="json", exclude=_NOT_ON_CHAIN) for each in (claimed, actual))
     for name in sorted(found, key=lambda name: name == "passed"):  # The cause comes before the verdict.

@@ -106,7 +106,11 @@ class Pool:
         return transaction.hash
 
     def ready(self) -> list[Transaction]:
-        return [entry.transaction for entry in self._ready.values()]
+        """In order of arrival, behind any unsigned one that has a priority, which is a fraud proof."""
+        arrived = [entry.transaction for entry in self._ready.values()]
+        return sorted(
+            arrived, key=lambda each: each.validity.sender is not None or not each.validity.priority
+        )
 
     def next_nonce(self, account: bytes) -> int:
         waiting = self._accounts.get(account)

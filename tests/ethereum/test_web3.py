@@ -248,13 +248,14 @@ def test_bad_parameters_are_refused_by_name(node, request_, reason):
     assert reason in caught.value.message
 
 
-def test_a_query_for_too_many_logs_is_refused(w3):
+def test_a_query_for_too_many_logs_is_refused_unless_it_is_for_one_block(w3):
     log_until_gas_runs_low = "0x5b5f5fa06110005a115f57"
     receipt = mined(w3, w3.eth.send_transaction({"data": log_until_gas_runs_low, "gas": 4_300_000}))
 
     assert len(receipt.logs) > 10_000
     with pytest.raises(Web3RPCError, match="at most 10000 logs"):
-        w3.eth.get_logs({"blockHash": receipt.blockHash})
+        w3.eth.get_logs({"fromBlock": receipt.blockNumber - 1, "toBlock": receipt.blockNumber})
+    assert len(w3.eth.get_logs({"blockHash": receipt.blockHash})) == len(receipt.logs)
 
 
 def test_a_query_over_too_many_blocks_is_refused(satsuma_dev):

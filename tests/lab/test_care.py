@@ -16,8 +16,9 @@ from satsuma_lab.care.alarm import Alarm, Bell
 from satsuma_lab.care.concerns import STALL_BLOCKS, read_concerns
 from satsuma_lab.care.daily_cap import resting_at_cap, spent_cap
 from satsuma_lab.charter import ACCOUNTS
+from satsuma_lab.checks import interventions
 from satsuma_lab.mission import SHIPPED
-from satsuma_runtime import Call, Key, OperationState, Satsuma, Stage, sudo
+from satsuma_runtime import Call, Key, OperationState, Satsuma, Signer, Stage, sudo, transfer
 from tests.support.nodes import SATSUMA
 from tests.support.runs import opened, read_until, run, started
 
@@ -112,6 +113,13 @@ def test_root_changes_the_objective_the_ceilings_and_a_key(start_rig, tmp_path):
     new = Key.generate()
     act(rig, "root", "rotate", "skeptical-seat", new.ss58, both=True)
     assert (rig.home.registry.roles().seats[1], subjects(rig)) == (new.account, [])
+
+    guardian = Key.generate()
+    act(rig, "root", "rotate", "guardian", guardian.ss58, both=True)
+    before = interventions(rig.position())
+    Signer(rig.home, guardian).submit(transfer(new.account, 1))
+    rig.tick(without=rig.actors)
+    assert interventions(rig.position()) == before + 1
     assert (
         "is not root"
         in command(

@@ -152,7 +152,7 @@ def test_a_rehearsal_that_overruns_is_refused_and_the_next_is_served(node, monke
 
 
 def test_values_that_would_overflow_the_reply_are_refused_as_they_are_read(node, monkeypatch):
-    monkeypatch.setattr("satsuma_node.rpc.state.MAX_RESPONSE_BYTES", 1000)
+    monkeypatch.setattr("satsuma_node.rpc.limits.MAX_RESPONSE_BYTES", 1000)
     key = Wire(node).account_key(ALICE.aura_public)
     assert node.rpc("state_queryStorageAt", [key] * 5)
     assert node.batch([("state_queryStorageAt", [key] * 10)])[0].code == errors.RESPONSE_TOO_LARGE

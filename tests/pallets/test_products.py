@@ -230,7 +230,7 @@ def test_a_sunset_returns_the_reserve_frees_the_claims_and_closes_the_issues(own
     )
     assert (owner[Treasury].free.get(), owner[Ledger].names.get(), owner[Kpi].names.get()) == (free, [], [])
 
-    owner.deployed("home", Site.Satsuma)
+    owner.deployed("home", Site.Satsuma, again=b"2")
     owner.own("home")
     assert owner.file("home", Severity.S1) != issue
     assert owner.product("home").state is ProductState.Halted

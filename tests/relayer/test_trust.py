@@ -8,7 +8,7 @@ from satsuma_node.keys import AuthorityKeys
 from satsuma_pallets.ismp import finality
 from satsuma_pallets.primitives.block import Header
 from satsuma_pallets.primitives.scale import decode, encode
-from satsuma_runtime import Call, Refused, sudo
+from satsuma_runtime import Call, Key, Refused, Signer, sudo, transfer
 from satsuma_runtime.ismp import Ismp, messages
 from satsuma_runtime.values import Fields, Variant
 from tests.support.host_calls import RECIPIENTS, SATSUMA, TANGERINE, post, submit
@@ -75,7 +75,10 @@ def test_a_fraud_proof_freezes_the_client_and_what_it_stops_times_out(link):
     with pytest.raises(Refused, match="InvalidFraudProof"):
         accuse(link, "Dave", set_id=1)
 
+    Signer(link.tangerine, Key.from_uri("//Bob")).submit(transfer(bytes(32), 10**18))
+    (earlier,) = link.tangerine.rpc("author_pendingExtrinsics")
     accuse(link, "Charlie", set_id=1)
+    assert link.tangerine.rpc("author_pendingExtrinsics").index(earlier) == 1
     submit(link.satsuma, post(timeout_s=6))
     link.tick()
 

@@ -188,9 +188,9 @@ class Council(LinkedChains):
         contract = Contract(claim, "dial", site, Fingerprint(code, implementation, governed), custody=True)
         return self.call(Ledger.attest, build, self.document, [contract])
 
-    def deployed(self, claim, site, adopted=True):
+    def deployed(self, claim, site, adopted=True, again=b""):
         """A claim whose one contract, `dial`, is governed and holds custody. Returns its address."""
-        address = self.deploy(site, "Dial", GOVERNANCE[site], salt=claim.encode())
+        address = self.deploy(site, "Dial", GOVERNANCE[site], salt=claim.encode() + again)
         build = self.designed(claim)
         manifest = Adoption(self.document, [at_most(claim, 2**255)], [])
         adoption = [self.call(Products.adopt, claim, build, manifest)] * adopted

@@ -11,8 +11,8 @@ RESERVE = 800
 
 
 class Owner(Council):
-    def deployed(self, claim, site):
-        return super().deployed(claim, site, adopted=False)
+    def deployed(self, claim, site, **terms):
+        return super().deployed(claim, site, adopted=False, **terms)
 
     def passes(self, *calls, **terms):
         proposal = self.enact(*calls, **terms)

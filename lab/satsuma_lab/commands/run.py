@@ -81,6 +81,7 @@ def run(
     if resume:
         folder = RunFolder(out or _latest_run())
         record = folder.load()
+        forever = forever or record.minds.daily
         asked = {
             "scenario": scenario,
             "seed": seed,

@@ -63,7 +63,7 @@ def logs(node: Node, filter: Filter) -> list[Json]:
         block = EthBlock(node, number)
         found += block.matching(filter)
         searched += len(block.logs)
-        if len(found) > MAX_LOGS or searched > MAX_LOGS_SEARCHED:
+        if first < last and (len(found) > MAX_LOGS or searched > MAX_LOGS_SEARCHED):
             limits = f"returns at most {MAX_LOGS} logs and searches at most {MAX_LOGS_SEARCHED}"
             raise RpcError(LIMIT_EXCEEDED, f"a query {limits}: end the range before block {number}")
     return found

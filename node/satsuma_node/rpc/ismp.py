@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from satsuma_node.chain import Chain
 from satsuma_node.node import Node
 from satsuma_node.rpc.errors import InvalidParams
-from satsuma_node.rpc.limits import MAX_ITEMS
+from satsuma_node.rpc.limits import MAX_ITEMS, within_reply
 from satsuma_node.rpc.methods import Methods
 from satsuma_node.rpc.params import Hash, exactly
 from satsuma_pallets.grandpa import Grandpa
@@ -91,7 +91,7 @@ def progress(node: Node, commitments: list[Hash], at: Hash | None = None) -> lis
 
 @methods.add("ismp_queryRequests")
 def requests(node: Node, commitments: list[Hash]) -> list[Json | None]:
-    found = [node.chain.indexed(INDEX_PREFIX + commitment) for commitment in commitments]
+    found = within_reply(node.chain.indexed(INDEX_PREFIX + commitment) for commitment in commitments)
     return [None if stored is None else _request(_unwrap(stored)) for stored in found]
 
 

@@ -1,5 +1,9 @@
 """What one client may ask of the node."""
 
+from collections.abc import Iterable
+
+from satsuma_node.rpc.errors import RESPONSE_TOO_LARGE, RpcError
+
 MAX_REQUEST_BYTES = 15 << 20
 MAX_RESPONSE_BYTES = 32 << 20
 MAX_NESTING = 16
@@ -18,3 +22,13 @@ MAX_ITEMS = 1000
 """In a list that is a parameter, and in a page of keys."""
 REQUEST_TIMEOUT_S = 30
 """For an HTTP request to begin on an idle connection, and again for its body to arrive."""
+
+
+def within_reply(values: Iterable[bytes | None]) -> list[bytes | None]:
+    """A short request can name a long value many times, so this does not wait for the reply's own check."""
+    taken, size = [], 0
+    for value in values:
+        if (size := size + 2 * len(value or b"")) > MAX_RESPONSE_BYTES:
+            raise RpcError(RESPONSE_TOO_LARGE, f"a reply may hold {MAX_RESPONSE_BYTES} bytes")
+        taken.append(value)
+    return taken

@@ -4,8 +4,8 @@ from itertools import islice
 from typing import Annotated
 
 from satsuma_node.node import Node
-from satsuma_node.rpc.errors import RESPONSE_TOO_LARGE, InvalidParams, RpcError
-from satsuma_node.rpc.limits import MAX_ITEMS, MAX_RESPONSE_BYTES
+from satsuma_node.rpc.errors import InvalidParams
+from satsuma_node.rpc.limits import MAX_ITEMS, within_reply
 from satsuma_node.rpc.methods import Cancel, Methods, Sink
 from satsuma_node.rpc.params import Hash, parse_bytes
 from satsuma_pallets.frame.state import MAIN
@@ -49,14 +49,8 @@ def child_storage_size(node: Node, child: Child, key: bytes, at: Hash | None = N
 
 @methods.add("childstate_getStorageEntries")
 def child_entries(node: Node, child: Child, keys: list[bytes], at: Hash | None = None) -> list[bytes | None]:
-    state, values, size = _state(node, at), [], 0
-    for (
-        key
-    ) in keys:  # A short request can name a long value many times, so do not wait for the reply's check.
-        values.append(value := state.get(key, child))
-        if (size := size + 2 * len(value or b"")) > MAX_RESPONSE_BYTES:
-            raise RpcError(RESPONSE_TOO_LARGE, f"a reply may hold {MAX_RESPONSE_BYTES} bytes")
-    return values
+    state = _state(node, at)
+    return within_reply(state.get(key, child) for key in keys)
 
 
 @methods.add("childstate_getKeysPaged", "childstate_getKeysPagedAt")
