@@ -22,6 +22,7 @@ TIGHT_BUDGETS = [
     ),
     Edit("plan.json", '"3600"', '"600"'),
 ]
+MAX_HISTORIES_TO_EXPOSE = 400
 MUTANTS = {
     "a swap can be replayed": (
         Edit("src/RemoteAccount.sol", "seq <= highSeq ||", "seq < highSeq ||"),
@@ -38,12 +39,11 @@ MUTANTS = {
 }
 
 
-def violation(*edits):
+def violation(histories, *edits):
     site = blueprint_site(shipped_charter(), "mandate")
     built = gates.build(site, patched("mandate", [*TIGHT_BUDGETS, *edits]))
-    runs = f"runs = {int(os.environ.get('PROTOCOL_RUNS', '32'))}"
     suite = [
-        Source(path=source.path, content=source.content.replace("runs = 32", runs))
+        Source(path=source.path, content=source.content.replace("runs = 32", f"runs = {histories}"))
         for source in read_sources(Path(__file__).with_name("protocol"), "protocol")
     ]
     (outcome,) = gates.run_suite(site, built, suite).outcomes
@@ -51,9 +51,9 @@ def violation(*edits):
 
 
 def test_no_history_breaks_the_protocol():
-    assert violation() is None
+    assert violation(int(os.environ.get("PROTOCOL_RUNS", "32"))) is None
 
 
 @pytest.mark.parametrize(("edit", "sign"), MUTANTS.values(), ids=MUTANTS)
 def test_a_history_exposes_a_mutant(edit, sign):
-    assert sign in (violation(edit) or "nothing was found")
+    assert sign in (violation(MAX_HISTORIES_TO_EXPOSE, edit) or "nothing was found")

@@ -17,6 +17,7 @@ abstract contract Moves is Witness {
         uint256 choice = roll(1000);
         if (choice < 250) _request();
         else if (choice < 640) _carryRecent();
+        else if (choice < 650) _overtake();
         else if (choice < 700) _carryAny(roll(host.nonce()));
         else if (choice < 780) _report();
         else if (choice < 820) _donate();
@@ -85,6 +86,19 @@ abstract contract Moves is Witness {
         } else {
             carry(id, abi.encodeCall(host.inject, (host.request(id), host.CALLBACK_GAS())));
         }
+    }
+
+    /// @dev A report is made just before a swap runs, and arrives late but ahead of the swap's receipt.
+    function _overtake() private {
+        _request();
+        noteMessages();
+        uint256 swap = host.latest();
+        account.publish();
+        noteMessages();
+        uint256 report = host.latest();
+        _carryAny(swap);
+        wait(roll(200));
+        _carryAny(report);
     }
 
     function _report() private {
