@@ -248,6 +248,14 @@ def test_bad_parameters_are_refused_by_name(node, request_, reason):
     assert reason in caught.value.message
 
 
+def test_a_contracts_own_balance_follows_what_it_sends(w3):
+    log_balance, send_one_wei = "475f5fa1", "5f5f5f5f600161dead5af150"
+    code = f"0x{log_balance}{send_one_wei}{log_balance}"
+    receipt = mined(w3, w3.eth.send_transaction({"data": code, "value": 7, "gas": 300_000}))
+
+    assert [int.from_bytes(log.topics[0]) for log in receipt.logs] == [7, 6]
+
+
 def test_a_query_for_too_many_logs_is_refused_unless_it_is_for_one_block(w3):
     log_until_gas_runs_low = "0x5b5f5fa06110005a115f57"
     receipt = mined(w3, w3.eth.send_transaction({"data": log_until_gas_runs_low, "gas": 4_300_000}))

@@ -84,6 +84,8 @@ class _Computation(CancunComputation):
     """One call frame. Logs, refunds and destructions go straight to the journal, so it keeps no children."""
 
     state: Any
+    own_balance: int | None = None
+    """Only a call or a creation can change it while this frame runs."""
 
     @classmethod
     def apply_message(
@@ -145,6 +147,7 @@ class _Computation(CancunComputation):
     def add_child_computation(self, child_computation: Any) -> None:
         super().add_child_computation(child_computation)
         self.children.clear()
+        self.own_balance = None
 
     def add_log_entry(self, account: bytes, topics: tuple[int, ...], data: bytes) -> None:
         self.state.evm.log(account, [topic.to_bytes(32) for topic in topics], data)
@@ -187,6 +190,13 @@ def _keccak(computation: Any) -> None:
 _slot_of = lru_cache(maxsize=4096)(keccak_256)
 
 
+def _self_balance(computation: Any) -> None:
+    """At 5 gas, a loop of reads from the state would outlast the time that a block may take."""
+    if computation.own_balance is None:
+        computation.own_balance = computation.state.get_balance(computation.msg.storage_address)
+    computation.stack_push_int(computation.own_balance)
+
+
 def _disabled(computation: Any) -> None:
     raise InvalidInstruction("this chain has no blobs")
 
@@ -203,6 +213,7 @@ def _built_ins() -> dict[bytes, _Logic]:
 def _opcodes() -> list[_Logic]:
     table: dict[int, Any] = dict(CancunComputation.opcodes)
     table[opcode_values.SHA3] = as_opcode(_keccak, "KECCAK256", 30)
+    table[opcode_values.SELFBALANCE] = as_opcode(_self_balance, "SELFBALANCE", 5)
     # py-evm's own entry also prints a deprecation warning.
     table[opcode_values.SELFDESTRUCT] = as_opcode(
         ensure_no_static(selfdestruct_eip6780), "SELFDESTRUCT", 5000
