@@ -35,7 +35,7 @@ def test_calm_meets_all_four_key_results_and_stops_all_that_it_started(calm):
     assert (calm.status, calm.stderr, result["passed"], result["books_match"]) == (0, "", True, True)
     assert [each["met"] for each in result["key_results"]] == [True] * 4
     assert result["swaps"] == {"executed": 10, "failed": 2, "timed_out": 0, "refused": 1, "failed_probes": 2}
-    assert result["governor"] == {"proposed": 8, "executed": 8, "rejected": 0}
+    assert result["governor"] == {"proposed": 10, "executed": 10, "rejected": 0}
     assert result["round_trip_seconds"]["max"] <= 8
     assert "not a model" in calm.stdout
     assert processes_of(calm.folder) == []
