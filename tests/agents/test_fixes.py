@@ -100,6 +100,21 @@ def test_a_halted_product_is_upgraded_in_place_from_its_deployed_release_and_res
         assert (lesson.title, lesson.sources) == ("Anyone adds", ONLY_THE_ADMIN_ADDS.sources)
 
 
+def test_a_fix_that_leaves_an_invariant_breached_keeps_the_manifest_and_can_be_followed_by_another(tmp_path):
+    with owned(tmp_path, {"tally": {"existing": open_tally()}}) as site:
+        chain = site.chain
+        site.send(STRANGER, Evm.call(chain.ledger.contract("count", "tally").address, "add(uint256)", 5000))
+        manifest = chain.products.product("count").manifest
+        first = site.file("count", "tally", ONLY_THE_ADMIN_ADDS, Severity.S1)
+        site.until(lambda: state(site, first) is IssueState.RESOLVED)
+
+        second = site.file("count", "tally", impact=Severity.S1, title="The count is still too high")
+        site.until(lambda: chain.issues.issue(second).build is not None)
+
+        product = chain.products.product("count")
+        assert (product.state, product.manifest) == (ProductState.HALTED, manifest)
+
+
 def test_a_redeployment_must_not_break_a_dependent_and_one_that_cannot_follow_gets_an_issue(tmp_path):
     faulty = with_files(
         blueprint("beacon"),
